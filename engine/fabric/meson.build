@@ -1,0 +1,1 @@
+engine_sources += files('fabric.cpp', 'fmt_instance.cpp', 'lids.cpp', 'names.cpp', 'node.cpp', 'parallel.cpp', 'parts.cpp', 'tables.cpp')

@@ -1,0 +1,25 @@
+engine_sources = []
+subdir('fabric')
+subdir('formats')
+subdir('topology')
+subdir('structure')
+subdir('plan')
+subdir('verify')
+subdir('load')
+subdir('route')
+subdir('simulation')
+
+engine_library = static_library(
+  'laneshift-engine',
+  engine_sources,
+  include_directories: root_include,
+  dependencies: [fmt_dep, threads_dep],
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true,
+  install: true,
+)
+engine_dep = declare_dependency(
+  link_with: engine_library,
+  include_directories: root_include,
+  dependencies: [fmt_dep, threads_dep],
+)

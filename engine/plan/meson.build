@@ -1,0 +1,3 @@
+engine_sources += files('lane_plan.cpp')
+subdir('dragonfly')
+subdir('hiry')

@@ -1,0 +1,69 @@
+// The engine's one entry point: it makes candidate plans, routes and scores them, and returns only
+// tables that the independent checker has passed.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "engine/fabric/fabric.hpp"
+#include "engine/fabric/tables.hpp"
+#include "engine/plan/lane_plan.hpp"
+#include "engine/route/options.hpp"
+
+namespace laneshift {
+
+/// Only thrown if RouteOptions::hiry_takes_over is false. The message says why.
+class NotADragonfly : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The checker refused the engine's own tables. This is a bug, and no tables are returned.
+class VerificationFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// How the tables relate to the previous ones.
+enum class Change : std::uint8_t {
+  first,       ///< There were none.
+  repaired,    ///< Same plan; entries that still worked were kept.
+  rebalanced,  ///< Routed afresh, on request or because the peak load had drifted.
+  replanned,   ///< Routed afresh, because the old plan could not serve.
+};
+
+struct RouteSummary {
+  Engine engine = Engine::hiry;  ///< The one that routed (the largest part).
+  std::string structure;         ///< Such as "dragonfly of 33 groups of 8 switches".
+  int vls = 1;                   ///< VLs that the plan uses, for one QoS class.
+  bool safe_on_any_sl = true;    ///< If false, a note says what senders must do.
+  std::size_t parts = 1;         ///< More than one if the fabric is split.
+  Change change = Change::first;
+  std::size_t changed_entries = 0;  ///< LFT entries that differ from the previous tables.
+  /// Whole sentences for the administrator: why hiry took over, why a plan changed, and so on.
+  std::vector<std::string> notes;
+};
+
+/// A result. It owns all that it refers to, so it can outlive the subnet it was made from.
+struct Routing {
+  Fabric fabric;
+  LanePlan plan;
+  /// Multicast holds one group, of all end ports: every pruned tree is a part of it.
+  Tables tables;
+  RouteSummary summary;
+  /// The options that shaped the plan, as text. A plan is only kept while they stay the same.
+  std::string settings;
+  /// The last routing made afresh, which repairs return to; empty if it is this one.
+  std::shared_ptr<const Routing> balanced;
+};
+
+/// Routes every LID of a fabric, part by part if it is split. With `previous`, keeps its plan and
+/// every entry that still works, where it can.
+[[nodiscard]] std::shared_ptr<const Routing> route(
+    Fabric fabric, const RouteOptions& options,
+    const std::shared_ptr<const Routing>& previous = nullptr);
+
+}  // namespace laneshift

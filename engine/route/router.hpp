@@ -1,0 +1,19 @@
+// The one router: it turns any lane plan into balanced forwarding trees.
+#pragma once
+
+#include "engine/fabric/fabric.hpp"
+#include "engine/fabric/tables.hpp"
+#include "engine/plan/lane_plan.hpp"
+#include "engine/route/options.hpp"
+
+namespace laneshift {
+
+/// Routes every LID of a connected fabric along routes that are legal in the plan's layer 0. It
+/// cannot fail if find_tree_fault passes the plan.
+[[nodiscard]] Lfts grow_trees(const Fabric& fabric, const LanePlan& plan,
+                              const RouteOptions& options);
+
+/// Balanced shortest routes that obey no plan, for a caller that makes them safe through path SLs.
+[[nodiscard]] Lfts grow_shortest_trees(const Fabric& fabric, const RouteOptions& options);
+
+}  // namespace laneshift

@@ -1,0 +1,26 @@
+project(
+  'laneshift',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+fs = import('fs')
+root_include = include_directories('.')
+threads_dep = dependency('threads')
+
+# Headers alone, so that the plugin needs no library beyond OpenSM's and the C++ runtime.
+fmt_dep = dependency('fmt').partial_dependency(compile_args: true, includes: true)
+
+# Route choices compare floating-point costs; fused operations would make them differ between CPUs.
+add_project_arguments('-ffp-contract=off', '-Wshadow', language: 'cpp')
+
+subdir('engine')
+subdir('plugin')
+subdir('tools')
+subdir('docs')
+if get_option('tests')
+  subdir('tests')
+endif

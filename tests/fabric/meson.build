@@ -1,0 +1,1 @@
+suites += {'name': 'fabric', 'sources': files('fabric_test.cpp')}

@@ -1,0 +1,62 @@
+#include "tools/cli/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+namespace laneshift::tools {
+
+void Console::print_json(Json result) {
+  result["warnings"] = warnings_;
+  // Node descriptions are bytes, which need not be UTF-8.
+  print(result.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+void Console::print(std::string_view text) {
+  clear_progress();
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+void Console::warn(const std::string& message) {
+  clear_progress();
+  warnings_.push_back(message);
+  fmt::print(stderr, "laneshift: warning: {}\n", message);
+}
+
+void Console::error(const std::string& message) {
+  clear_progress();
+  fmt::print(stderr, "laneshift: {}\n", message);
+  if (json_) print_json({{"error", message}});
+}
+
+Progress Console::progress() {
+  if (isatty(STDERR_FILENO) == 0) return {};
+  return [this](std::string_view step, std::size_t done, std::size_t total) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_progress_) return;
+    next_progress_ = now + std::chrono::milliseconds(100);
+    progress_shown_ = true;
+    const std::string share = total == 0 ? "" : fmt::format(": {}%", 100 * done / total);
+    fmt::print(stderr, "\r{}{}\x1b[K", step, share);
+  };
+}
+
+void Console::clear_progress() {
+  if (progress_shown_) std::fputs("\r\x1b[K", stderr);
+  progress_shown_ = false;
+}
+
+std::string with_commas(std::uint64_t number) {
+  return fmt::format("{}", fmt::group_digits(number));
+}
+
+std::string counted(std::uint64_t number, std::string_view singular, std::string_view plural) {
+  if (number == 1) return fmt::format("1 {}", singular);
+  if (plural.empty()) return fmt::format("{} {}s", with_commas(number), singular);
+  return fmt::format("{} {}", with_commas(number), plural);
+}
+
+}  // namespace laneshift::tools

@@ -1,0 +1,33 @@
+json_dep = dependency('nlohmann_json')
+tool_sources = []
+tool_deps = [engine_dep, json_dep]
+subdir('cli')
+subdir('commands')
+subdir('analysis')
+subdir('inspection')
+subdir('simulation')
+subdir('emulation')
+subdir('live')
+subdir('host')
+subdir('report')
+subdir('benchmark')
+
+# The command only reads options and prints; the time goes into the engine.
+tools_options = ['optimization=1']
+tools_library = static_library(
+  'laneshift-tools',
+  tool_sources,
+  dependencies: tool_deps,
+  override_options: tools_options,
+)
+tools_dep = declare_dependency(link_with: tools_library, dependencies: tool_deps)
+
+laneshift_command = executable(
+  'laneshift',
+  'main.cpp',
+  cpp_args: '-DLANESHIFT_VERSION="@0@"'.format(meson.project_version()),
+  link_whole: tools_library,
+  dependencies: tool_deps,
+  override_options: tools_options,
+  install: true,
+)
