@@ -1,1 +1,10 @@
-engine_sources += files()
+engine_sources += files(
+  'blueprint.cpp',
+  'changes.cpp',
+  'codes.cpp',
+  'dragonflies.cpp',
+  'lattices.cpp',
+  'random_regular.cpp',
+  'slim_fly.cpp',
+  'trees.cpp',
+)
