@@ -1,0 +1,1 @@
+suites += {'name': 'hiry', 'sources': files('hiry_test.cpp')}
