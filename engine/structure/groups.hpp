@@ -31,6 +31,17 @@ struct Groups {
   [[nodiscard]] bool is_global(const Channel& channel) const {
     return group_of[channel.from] != group_of[channel.to];
   }
+  /// Whether the shape gives this switch global links.
+  [[nodiscard]] bool is_gateway(SwitchId id) const {
+    return shape != GroupShape::leaves_and_spines || is_spine[id];
+  }
+  /// Whether the shape gives these switches a local link, be it there or not.
+  [[nodiscard]] bool are_neighbours(SwitchId one, SwitchId other) const {
+    if (one == other || group_of[one] != group_of[other]) return false;
+    if (shape == GroupShape::leaves_and_spines) return is_spine[one] != is_spine[other];
+    return shape == GroupShape::all_to_all || row[one] == row[other] ||
+           column[one] == column[other];
+  }
 };
 
 struct GroupSearch {
@@ -49,6 +60,16 @@ using GroupNames = std::map<Guid, std::string>;
 /// Takes the groups as given and finds only their shape. Listed switches may be absent; a switch
 /// that is not listed gives no candidate and is named in why_not.
 [[nodiscard]] GroupSearch adopt_groups(const Fabric& fabric, const GroupNames& names);
+
+/// The size of one group. What its shape does not have is 0.
+struct GroupExtent {
+  std::size_t switches = 0;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t leaves = 0;
+  std::size_t spines = 0;
+};
+[[nodiscard]] GroupExtent extent_of(const Groups& groups, GroupId group);
 
 /// Such as "dragonfly of 33 groups of 8 switches".
 [[nodiscard]] std::string describe(const Groups& groups);

@@ -1,2 +1,10 @@
-engine_sources += files()
+engine_sources += files(
+  'cliques.cpp',
+  'fit.cpp',
+  'graph.cpp',
+  'groups.cpp',
+  'leaves_and_spines.cpp',
+  'regroup.cpp',
+  'rows_and_columns.cpp',
+)
 subdir('coordinates')

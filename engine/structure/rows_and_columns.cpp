@@ -1,0 +1,118 @@
+// Cray XC groups. The largest cliques are the rows. Two rows of one group are linked member to
+// member, so a group is a clique of rows, and its columns are the cliques that are left when the
+// rows' own links are taken away.
+#include <algorithm>
+
+#include "engine/structure/cliques.hpp"
+#include "engine/structure/shapes.hpp"
+
+namespace laneshift::structure {
+namespace {
+
+using Places = IdVector<SwitchId, std::uint32_t>;
+
+/// Numbers the lines (rows or columns) of one group from 0, and returns how many there are. Pieces
+/// that no line of the other direction crosses twice are one line that failures have cut apart.
+std::size_t number_lines(const Vertices& group, const Partition& lines, const Labels& crossing,
+                         Places& numbers) {
+  std::vector<const Vertices*> pieces;
+  for (const Vertex vertex : group) {
+    const Vertices& piece = lines.sets[lines.set_of[vertex]];
+    if (piece.front() == vertex) pieces.push_back(&piece);
+  }
+  std::stable_sort(pieces.begin(), pieces.end(),
+                   [](const auto* one, const auto* other) { return one->size() > other->size(); });
+  std::vector<Labels> crossed;
+  for (const Vertices* piece : pieces) {
+    Labels own;
+    for (const Vertex vertex : *piece) own.push_back(crossing[vertex]);
+    const auto has_room = [&](const Labels& taken) {
+      return std::find_first_of(own.begin(), own.end(), taken.begin(), taken.end()) == own.end();
+    };
+    const std::size_t line =
+        std::find_if(crossed.begin(), crossed.end(), has_room) - crossed.begin();
+    if (line == crossed.size()) crossed.emplace_back();
+    crossed[line].insert(crossed[line].end(), own.begin(), own.end());
+    for (const Vertex vertex : *piece) numbers[static_cast<SwitchId>(vertex)] = line;
+  }
+  return crossed.size();
+}
+
+/// In a square group only the cables tell rows from columns: Cray's columns have more.
+bool rows_have_more_cables(const Fabric& fabric, const Groups& groups, GroupId group) {
+  std::ptrdiff_t lead = 0;
+  for (const SwitchId id : groups.members[group]) {
+    for (const ChannelId each : fabric.channels_from(id)) {
+      const Channel& channel = fabric.channel(each);
+      if (!groups.is_global(channel)) lead += groups.row[id] == groups.row[channel.to] ? 1 : -1;
+    }
+  }
+  return lead > 0;
+}
+
+}  // namespace
+
+Groups as_rows_and_columns(const Fabric& fabric, const Graph& graph, const Partition& groups) {
+  const Graph local =
+      subgraph(graph, [&](Vertex one, Vertex other) { return groups.together(one, other); });
+  const Partition rows = pack_cliques(local);
+  const Partition columns = pack_cliques(
+      subgraph(local, [&](Vertex one, Vertex other) { return !rows.together(one, other); }));
+
+  Groups result = as_all_to_all(groups);
+  result.shape = GroupShape::rows_and_columns;
+  result.row.resize(graph.size());
+  result.column.resize(graph.size());
+  for (const GroupId group : result.members.ids()) {
+    const Vertices& members = groups.sets[raw(group)];
+    const std::size_t width = number_lines(members, columns, rows.set_of, result.column);
+    const std::size_t height = number_lines(members, rows, result.column, result.row);
+    if (height > width || (height == width && rows_have_more_cables(fabric, result, group))) {
+      for (const SwitchId id : result.members[group]) std::swap(result.row[id], result.column[id]);
+    }
+  }
+  return result;
+}
+
+std::optional<Partition> stack_rows(const Graph& graph, const Partition& rows, double share) {
+  const std::size_t typical = rows.typical_size();
+  const auto is_fragment = [&](Label row) { return 2 * rows.sets[row].size() <= typical; };
+  Graph matched(rows.sets.size());
+  Tally links(graph.size());
+  bool any = false;
+  for (Label row = 0; row < rows.sets.size(); ++row) {
+    links.clear();
+    for (const Vertex vertex : rows.sets[row]) {
+      for (const Vertex other : graph[vertex]) links.add(rows.set_of[other]);
+    }
+    for (const Label other : links.keys()) {
+      if (other == row || is_fragment(row) || is_fragment(other)) continue;
+      const std::size_t members = std::min(rows.sets[row].size(), rows.sets[other].size());
+      if (static_cast<double>(links[other]) < share * static_cast<double>(members)) continue;
+      matched[other].push_back(row);
+      any = true;
+    }
+  }
+  if (!any) return std::nullopt;
+
+  // A row or a fragment that matches no other goes where most of its links lead.
+  const Partition stacks = pack_cliques(matched);
+  Labels stacked(graph.size(), unlabelled);
+  for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
+    const Label stack = stacks.set_of[rows.set_of[vertex]];
+    if (stacks.sets[stack].size() > 1) stacked[vertex] = stack;
+  }
+  Labels labels = stacked;
+  for (const Vertices& row : rows.sets) {
+    if (stacked[row.front()] != unlabelled) continue;
+    Vertices neighbours;
+    for (const Vertex vertex : row) {
+      neighbours.insert(neighbours.end(), graph[vertex].begin(), graph[vertex].end());
+    }
+    links.count_labels(neighbours, stacked);
+    for (const Vertex vertex : row) labels[vertex] = links.commonest();
+  }
+  return Partition(labels);
+}
+
+}  // namespace laneshift::structure
