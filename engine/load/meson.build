@@ -1,1 +1,1 @@
-engine_sources += files()
+engine_sources += files('bandwidth.cpp', 'distances.cpp', 'quality.cpp', 'tree_order.cpp')

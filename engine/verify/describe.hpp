@@ -19,5 +19,6 @@ namespace laneshift {
 
 [[nodiscard]] std::string describe(const Fabric& fabric, const MulticastFault& fault);
 [[nodiscard]] std::string describe(const Fabric& fabric, const CreditLoop& loop);
+[[nodiscard]] std::string describe(const Fabric& fabric, const Gap& gap);
 
 }  // namespace laneshift

@@ -1,1 +1,4 @@
-engine_sources += files()
+engine_sources += files(
+  'bundle.cpp', 'dependency_graph.cpp', 'describe.cpp', 'lanes.cpp', 'losses.cpp', 'multicast.cpp',
+  'subject.cpp', 'trace.cpp', 'unicast.cpp', 'verdicts.cpp', 'verify.cpp', 'witness.cpp',
+)

@@ -1,1 +1,1 @@
-tool_sources += files()
+tool_sources += files('route_output.cpp', 'verdict_output.cpp')

@@ -1,0 +1,306 @@
+// The routes to one LID form a tree, and a packet's VL depends only on its last turn. So no path is
+// followed. For each tree, every switch collects the maps that bring packets onto its out channel,
+// and each turn then notes those of its in channel. That is constant work for each LFT entry.
+//
+// A forwarding loop needs no test of its own here: its packets close a cycle of dependencies.
+#include "engine/verify/unicast.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstring>
+
+#include "engine/verify/bundle.hpp"
+
+namespace laneshift {
+namespace {
+
+struct Turn {
+  MapSet map = 1;               ///< Its own.
+  std::atomic<MapSet> held{0};  ///< Those that brought its packets onto its in channel.
+};
+
+// An out port. Those that lead to no switch lead to the sink, whose id follows the last switch's.
+struct Exit {
+  std::uint32_t next;
+  std::uint32_t first_turn;  ///< The turn into it from port 0.
+  MapSet injected;           ///< The maps of the turns into it from the switch's own senders.
+  std::uint8_t next_in;
+};
+
+// One worker's view of one tree, by switch, with the sink last.
+struct Tree {
+  std::vector<Exit> exits;
+  std::vector<MapSet> held;
+};
+
+// Real tables hold a few maps, many times over.
+class BitCache {
+ public:
+  explicit BitCache(const Bundle& bundle) : bundle_(bundle) {}
+  MapSet bit_of(SlToVl map, VlSet usable) {
+    Slot& slot = slots_[((map.nibbles + usable) * 0x9E3779B97F4A7C15U) >> 56U];
+    if (slot.map != map || slot.usable != usable) {
+      slot = {map, usable, bundle_.bit_of(Lanes::restricted(map, usable))};
+    }
+    return slot.bit;
+  }
+
+ private:
+  struct Slot {
+    SlToVl map{};
+    std::uint32_t usable = ~0U;
+    MapSet bit = 0;
+  };
+  const Bundle& bundle_;
+  std::array<Slot, 256> slots_{};
+};
+
+bool same_elsewhere(std::span<const PortNumber> one, std::span<const PortNumber> other,
+                    SwitchId but) {
+  const std::size_t after = raw(but) + 1;
+  return std::memcmp(one.data(), other.data(), raw(but)) == 0 &&
+         std::memcmp(one.data() + after, other.data() + after, one.size() - after) == 0;
+}
+
+class BundleScan {
+ public:
+  BundleScan(const Subject& subject, const Scope& scope, const Bundle& bundle);
+  /// Scans the trees of the LIDs that one switch delivers.
+  void scan_trees(SwitchId home, Tree& tree, Suspects& suspects);
+  void add_dependencies(DependencyGraph& graph) const;
+
+ private:
+  void prepare(SwitchId id, BitCache& cache);
+  [[nodiscard]] MapSet injected(EndPortId sender, const Exit& exit) const;
+  void load(Lid lid, SwitchId home, Tree& tree) const;
+  [[nodiscard]] bool in_bundle(EndPortId sender, Lid lid) const;
+  [[nodiscard]] MapSet injected(SwitchId id, const Exit& exit, Lid lid) const;
+  void spread(Tree& tree) const;
+  [[nodiscard]] bool record(const Tree& tree);
+
+  const Subject& subject_;
+  const Fabric& fabric_;
+  const Scope& scope_;
+  const Bundle& bundle_;
+  bool on_path_sls_;
+  std::uint32_t sink_;
+  std::vector<Turn> turns_;  ///< By Fabric::turn_index, then a spare row for exits to the sink.
+  std::vector<Exit> exits_;  ///< Each switch's ports, then one for all that it does not have.
+  std::vector<std::uint32_t> first_exit_{0};
+  IdVector<EndPortId, std::uint8_t> last_turn_may_block_;
+};
+
+BundleScan::BundleScan(const Subject& subject, const Scope& scope, const Bundle& bundle)
+    : subject_(subject),
+      fabric_(subject.fabric),
+      scope_(scope),
+      bundle_(bundle),
+      on_path_sls_(scope.unicast_sls == SlChoice::given && subject.tables.path_sls),
+      sink_(fabric_.switch_count()),
+      turns_(fabric_.turn_count() + max_port_number + 1),
+      exits_(fabric_.port_index_count() + sink_,
+             {sink_, static_cast<std::uint32_t>(fabric_.turn_count()), 0, 0}),
+      last_turn_may_block_(fabric_.end_ports().size()) {
+  for (const SwitchId id : fabric_.switches()) {
+    first_exit_.push_back(first_exit_.back() + fabric_.port_slots(id) + 1);
+  }
+  std::vector<BitCache> caches(subject.execution.workers(sink_), BitCache(bundle));
+  parallel_for(subject.execution, sink_, [&](std::size_t item, std::size_t worker) {
+    prepare(static_cast<SwitchId>(item), caches[worker]);
+  });
+}
+
+void BundleScan::prepare(SwitchId id, BitCache& cache) {
+  const Lanes& lanes = subject_.lanes;
+  MapSet own = 0;  // What the switch's senders bring to an exit that leads to the sink.
+  for (const EndPortId sender : fabric_.end_ports_of(id)) {
+    if (scope_.includes(fabric_.end_port(sender)))
+      own |= injected(sender, exits_[first_exit_[raw(id)]]);
+  }
+  Exit* const exits = &exits_[first_exit_[raw(id)]];
+  for (std::size_t port = 0; port <= fabric_.port_slots(id); ++port) exits[port].injected = own;
+
+  for (const PortNumber out : lanes.ports_in_use(id)) {
+    const std::size_t row = fabric_.turn_index(id, management_port, out);
+    const VlSet usable = lanes.usable_vls(id, out);
+    MapSet entering = own;
+    for (const PortNumber in : lanes.ports_in_use(id)) {
+      const MapSet bit = cache.bit_of(subject_.tables.sl2vl[row + raw(in)], usable);
+      turns_[row + raw(in)].map = bit;
+      entering |= in != out ? bit : 0;
+    }
+    if (fabric_.channel_at(id, out) == none<ChannelId>) {
+      last_turn_may_block_[fabric_.end_port_at(id, out)] = (entering & blocked) != 0 ? 1 : 0;
+      continue;
+    }
+    const Channel& channel = fabric_.channel(fabric_.channel_at(id, out));
+    Exit& exit = exits[raw(out)];
+    exit = {static_cast<std::uint32_t>(channel.to), static_cast<std::uint32_t>(row), 0,
+            static_cast<std::uint8_t>(channel.to_port)};
+    for (const EndPortId sender : fabric_.end_ports_of(id)) {
+      if (scope_.includes(fabric_.end_port(sender))) exit.injected |= injected(sender, exit);
+    }
+  }
+}
+
+MapSet BundleScan::injected(EndPortId sender, const Exit& exit) const {
+  if (bundle_.blocks(subject_.lanes.of_sender(sender))) return blocked;
+  return turns_[exit.first_turn + raw(fabric_.end_port(sender).home_port)].map;
+}
+
+void BundleScan::load(Lid lid, SwitchId home, Tree& tree) const {
+  const PortNumber* const ports = subject_.tables.lfts.tree(lid).data();
+  tree.exits.resize(sink_ + 1, exits_.back());
+  tree.held.resize(sink_ + 1, passable);
+  const std::uint32_t* const first = first_exit_.data();
+  const Exit* const all = exits_.data();
+  Exit* const exits = tree.exits.data();
+  MapSet* const held = tree.held.data();
+  for (std::size_t at = 0, count = sink_; at < count; ++at) {
+    const Exit exit = all[std::min<std::size_t>(first[at] + raw(ports[at]), first[at + 1] - 1)];
+    exits[at] = exit;
+    held[at] = exit.injected;
+  }
+  if (on_path_sls_) {
+    const bool shared = subject_.tables.path_sls->sources() == PathSls::Sources::by_switch;
+    for (const SwitchId id : fabric_.switches()) {
+      if (!shared) held[raw(id)] = injected(id, exits[raw(id)], lid);
+      if (shared && !in_bundle(fabric_.end_ports_of(id)[0], lid)) held[raw(id)] = 0;
+    }
+  }
+  held[raw(home)] = injected(home, exits[raw(home)], lid);
+  if (subject_.parts == 1) return;
+  for (const SwitchId id : fabric_.switches()) {
+    if (subject_.part_of[id] != subject_.part_of[home]) held[raw(id)] = 0;
+  }
+}
+
+bool BundleScan::in_bundle(EndPortId sender, Lid lid) const {
+  return !on_path_sls_ ||
+         subject_.lanes.alike(path_sl(subject_.tables, sender, lid, scope_.assumed_sl),
+                              bundle_.sls().front());
+}
+
+// Exit::injected, for only those senders that send to this LID on the bundle's SLs.
+MapSet BundleScan::injected(SwitchId id, const Exit& exit, Lid lid) const {
+  MapSet maps = 0;
+  for (const EndPortId sender : fabric_.end_ports_of(id)) {
+    if (sender != fabric_.owner(lid) && in_bundle(sender, lid) &&
+        scope_.includes(fabric_.end_port(sender))) {
+      maps |= injected(sender, exit);
+    }
+  }
+  return maps;
+}
+
+// Hands each switch's traffic to the next, and on through switches that had none so far.
+void BundleScan::spread(Tree& tree) const {
+  const Exit* const exits = tree.exits.data();
+  const Turn* const turns = turns_.data();
+  MapSet* const held = tree.held.data();
+  for (std::size_t start = 0, count = sink_; start < count; ++start) {
+    if ((held[start] & passable) == 0) continue;
+    for (std::size_t at = start;;) {
+      const std::size_t next = exits[at].next;
+      const MapSet map = turns[exits[next].first_turn + exits[at].next_in].map;
+      const MapSet before = held[next];
+      held[next] = before | map;
+      if ((before & passable) != 0 || map == blocked) break;
+      at = next;
+    }
+  }
+}
+
+// Notes the tree's turns. Returns whether a packet is blocked, or leaves at more than one switch.
+bool BundleScan::record(const Tree& tree) {
+  const Exit* const exits = tree.exits.data();
+  const MapSet* const held = tree.held.data();
+  Turn* const turns = turns_.data();
+  MapSet met = 0;
+  unsigned leaving = 0;
+  for (std::size_t at = 0, count = sink_; at < count; ++at) {
+    const MapSet maps = held[at];
+    const std::size_t next = exits[at].next;
+    std::atomic<MapSet>& noted = turns[exits[next].first_turn + exits[at].next_in].held;
+    if ((maps & ~noted.load(std::memory_order_relaxed)) != 0) {
+      noted.fetch_or(maps, std::memory_order_relaxed);
+    }
+    met |= maps;
+    leaving += static_cast<unsigned>(next == count) & static_cast<unsigned>(maps != 0);
+  }
+  return leaving > 1 || (met & blocked) != 0;
+}
+
+void BundleScan::scan_trees(SwitchId home, Tree& tree, Suspects& suspects) {
+  const Lfts& lfts = subject_.tables.lfts;
+  Lid previous{};  // The last LID scanned, if its home switch delivers it.
+  bool lossy = false;
+  for (const EndPortId id : fabric_.end_ports_of(home)) {
+    const EndPort& end = fabric_.end_port(id);
+    if (!scope_.includes(end)) continue;
+    for (const Lid lid : end.lids()) {
+      const bool delivers = lfts.at(home, lid) == end.home_port;
+      if (on_path_sls_ || !delivers || previous == Lid{} ||
+          !same_elsewhere(lfts.tree(previous), lfts.tree(lid), home)) {
+        load(lid, home, tree);
+        // So that the home switch always counts as the one where packets leave.
+        if (delivers) tree.held[raw(home)] |= 1U;
+        spread(tree);
+        lossy = record(tree);
+        previous = delivers ? lid : Lid{};
+      }
+      if (lossy || !delivers || last_turn_may_block_[id] != 0) suspects[lid] = 1;
+    }
+  }
+}
+
+void BundleScan::add_dependencies(DependencyGraph& graph) const {
+  // The pairs of VLs that one map after another gives to the bundle's SLs.
+  constexpr std::size_t maps = std::popcount(passable);
+  std::array<std::vector<std::pair<Vl, Vl>>, maps * maps> vl_pairs;
+  const auto pairs_of = [&](int before, int after) -> const auto& {
+    auto& pairs = vl_pairs[before * maps + after];
+    if (!pairs.empty()) return pairs;
+    for (const Sl sl : bundle_.sls()) {
+      const std::pair vls{bundle_.map(before)[sl], bundle_.map(after)[sl]};
+      if (std::find(pairs.begin(), pairs.end(), vls) == pairs.end()) pairs.push_back(vls);
+    }
+    return pairs;
+  };
+  for (const ChannelId wanted : fabric_.channels().ids()) {
+    const Channel& out = fabric_.channel(wanted);
+    const Turn* const row = &turns_[fabric_.turn_index(out.from, management_port, out.from_port)];
+    for (const ChannelId back : fabric_.channels_from(out.from)) {
+      const Turn& turn = row[raw(fabric_.channel(back).from_port)];
+      if (turn.map == blocked) continue;
+      for (unsigned held = turn.held & passable; held != 0; held &= held - 1) {
+        for (const auto& [before, after] :
+             pairs_of(std::countr_zero(held), std::countr_zero(turn.map))) {
+          graph.add({fabric_.channel(back).reverse, before}, {wanted, after});
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Suspects add_unicast_dependencies(const Subject& subject, const Scope& scope,
+                                  DependencyGraph& graph) {
+  const std::size_t switches = subject.fabric.switch_count();
+  Suspects suspects(raw(subject.fabric.top_lid()) + 1);
+  std::vector<Tree> trees(subject.execution.workers(switches));
+  for (const Bundle& bundle : Bundle::cover(subject, scope)) {
+    BundleScan scan(subject, scope, bundle);
+    const auto scan_trees = [&](std::size_t home, std::size_t worker) {
+      scan.scan_trees(static_cast<SwitchId>(home), trees[worker], suspects);
+    };
+    parallel_for(subject.execution, switches, scan_trees, "Checking routes");
+    scan.add_dependencies(graph);
+  }
+  return suspects;
+}
+
+}  // namespace laneshift

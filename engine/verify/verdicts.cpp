@@ -1,0 +1,201 @@
+#include "engine/verify/verdicts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/fabric/names.hpp"
+#include "engine/verify/describe.hpp"
+#include "engine/verify/examine.hpp"
+
+namespace laneshift {
+namespace {
+
+Scope scope_of(Tier tier, Sl assumed_sl) {
+  const SlChoice sls = tier >= Tier::any_sl ? SlChoice::any : SlChoice::given;
+  const Talkers talkers = tier == Tier::switch_lids   ? Talkers::all
+                          : tier >= Tier::sharp_nodes ? Talkers::hosts_and_sharp_nodes
+                                                      : Talkers::hosts;
+  return {talkers, sls, tier >= Tier::multicast, sls, assumed_sl};
+}
+
+bool adds_traffic(const Subject& subject, Tier tier) {
+  const auto& ends = subject.fabric.end_ports();
+  if (tier == Tier::multicast) return !subject.tables.multicast.empty();
+  return tier != Tier::sharp_nodes || std::any_of(ends.begin(), ends.end(), [](const EndPort& end) {
+           return end.role == EndPortRole::sharp_node;
+         });
+}
+
+// What an unread table would also explain is not held against the tables.
+bool shows_fault(const Findings& findings, bool has_gaps) {
+  const auto lost = [](const Loss& loss) { return loss.example.fate != Fate::unread; };
+  const auto faulty = [&](const MulticastFault& fault) {
+    return !has_gaps || fault.kind != MulticastFault::Kind::missed;
+  };
+  return findings.credit_loop ||
+         std::any_of(findings.losses.begin(), findings.losses.end(), lost) ||
+         std::any_of(findings.multicast_faults.begin(), findings.multicast_faults.end(), faulty);
+}
+
+// A tier includes the traffic of the one before, and so its faults. They can only seem to vanish
+// if that traffic uses an SL that is dropped everywhere.
+void inherit(const Findings& earlier, Findings& findings) {
+  if (earlier.credit_loop) findings.credit_loop = earlier.credit_loop;
+  if (findings.lost_pairs() < earlier.lost_pairs()) findings.losses = earlier.losses;
+  if (findings.multicast_faults.empty()) findings.multicast_faults = earlier.multicast_faults;
+}
+
+void note_gaps(const Subject& subject, Verdicts& verdicts) {
+  constexpr std::size_t most_shown = 10;
+  const std::vector<Gap>& gaps = subject.tables.gaps;
+  for (std::size_t n = 0; n < std::min(gaps.size(), most_shown); ++n) {
+    verdicts.notes.push_back(fmt::format("Incomplete: {}.", describe(subject.fabric, gaps[n])));
+  }
+  if (gaps.size() > most_shown) {
+    verdicts.notes.push_back(fmt::format("The tables have {} gaps in all.", gaps.size()));
+  }
+}
+
+// Returns the first tier whose traffic includes a port without a LID; tier_count if none does.
+std::size_t note_missing_lids(const Fabric& fabric, Verdicts& verdicts) {
+  std::size_t first_tier = tier_count;
+  std::vector<EndPortId> missing;
+  for (const EndPortId id : fabric.end_ports().ids()) {
+    const EndPort& end = fabric.end_port(id);
+    if (end.lid != Lid{}) continue;
+    missing.push_back(id);
+    const Tier tier = end.is_host()                         ? Tier::hosts
+                      : end.role == EndPortRole::sharp_node ? Tier::sharp_nodes
+                                                            : Tier::switch_lids;
+    first_tier = std::min(first_tier, raw(tier));
+  }
+  if (missing.empty()) return first_tier;
+  verdicts.notes.push_back(fmt::format(
+      "Routes to ports without a valid LID cannot be checked: {}{}.", name_of(fabric, missing[0]),
+      missing.size() == 1 ? "" : fmt::format(" and {} more", missing.size() - 1)));
+  return first_tier;
+}
+
+std::uint64_t host_pairs_without_sl(const Fabric& fabric, const PathSls& sls) {
+  const Scope hosts{.talkers = Talkers::hosts};
+  std::vector<EndPortId> ports;
+  for (const EndPortId id : fabric.end_ports().ids()) {
+    if (hosts.includes(fabric.end_port(id))) ports.push_back(id);
+  }
+  std::uint64_t count = 0;
+  for (const EndPortId target : ports) {
+    for (const Lid lid : fabric.end_port(target).lids()) {
+      for (const EndPortId source : ports) {
+        count += source != target && sls.at(source, lid) == none<Sl> ? 1 : 0;
+      }
+    }
+  }
+  return count;
+}
+
+// Paths without an SL leave the first tiers open, unless the tables are safe on any SL.
+void note_path_sls(const Subject& subject, Sl assumed_sl, Verdicts& verdicts) {
+  const Tables& tables = subject.tables;
+  const bool loops = verdicts[Tier::sharp_nodes].findings.credit_loop.has_value();
+  if (!tables.path_sls) {
+    verdicts.path_sls_needed =
+        loops && (!tables.sl2vl_known || subject.lanes.open_classes().size() > 1);
+    if (!verdicts.path_sls_needed) return;
+    verdicts.notes.push_back(fmt::format(
+        "Path SLs are missing, so all traffic was put on SL {}. That is right for minhop, updn and "
+        "ftree. lash, dfsssp, nue and torus-2QoS need their path SLs, which `laneshift audit` "
+        "reads; under them, this loop threatens only senders that do not ask for their SL.",
+        raw(assumed_sl)));
+    return;
+  }
+  const std::uint64_t missing = host_pairs_without_sl(subject.fabric, *tables.path_sls);
+  if (missing == 0) return;
+  verdicts.notes.push_back(fmt::format("Host pairs without a path SL were put on SL {}: {} in all.",
+                                       raw(assumed_sl), missing));
+  if (verdicts[Tier::any_sl].safety == Safety::safe) return;
+  verdicts.path_sls_needed = true;
+  for (Verdict& verdict : verdicts.tiers)
+    verdict.safety = std::max(verdict.safety, Safety::unknown);
+}
+
+void note_assumptions(const Subject& subject, Sl assumed_sl, Verdicts& verdicts) {
+  if (!subject.tables.sl2vl_known) {
+    verdicts.notes.emplace_back(
+        verdicts[Tier::switch_lids].findings.credit_loop
+            ? "There are no SL2VL maps, so all traffic was put on VL 0, as with QoS off. Tables "
+              "that rely on several VLs can only be judged with their maps."
+            : "There are no SL2VL maps, so all traffic was put on VL 0. Routes without a credit "
+              "loop on one VL have none under any map, but drops could not be looked for.");
+  }
+  const auto& groups = subject.tables.multicast;
+  const bool guessed =
+      std::any_of(groups.begin(), groups.end(), [](const auto& each) { return !each.second.sl; });
+  if (guessed && subject.lanes.open_classes().size() > 1 &&
+      verdicts[Tier::any_sl].safety == Safety::unsafe) {
+    verdicts.notes.push_back(
+        fmt::format("Multicast groups whose SL is not known were put on SL {} in the second and "
+                    "third verdicts.",
+                    raw(assumed_sl)));
+  }
+  std::string closed;
+  for (const Sl sl : IdRange<Sl>(0, sl_count)) {
+    if (subject.lanes.closed(sl))
+      closed += fmt::format("{}{}", closed.empty() ? "" : ", ", raw(sl));
+  }
+  if (!closed.empty()) {
+    verdicts.notes.push_back(
+        fmt::format("\"Any SL\" leaves out the SLs that are dropped everywhere: {}.", closed));
+  }
+}
+
+}  // namespace
+
+Verdicts judge(const Fabric& fabric, const Tables& tables, const Execution& execution,
+               Sl assumed_sl) {
+  const Subject subject(fabric, tables, execution);
+  Verdicts verdicts;
+  verdicts.parts = subject.parts;
+  if (subject.parts > 1) {
+    verdicts.notes.push_back(
+        fmt::format("The fabric is split into {} parts. Each was checked.", subject.parts));
+  }
+  note_gaps(subject, verdicts);
+  const std::size_t first_open_tier = note_missing_lids(fabric, verdicts);
+
+  Findings earlier;
+  for (const Tier tier : IdRange<Tier>(0, tier_count)) {
+    Verdict& verdict = verdicts.tiers.at(raw(tier));
+    verdict.tier = tier;
+    verdict.adds_traffic = adds_traffic(subject, tier);
+    verdict.findings =
+        verdict.adds_traffic ? examine(subject, scope_of(tier, assumed_sl)) : earlier;
+    inherit(earlier, verdict.findings);
+    earlier = verdict.findings;
+    const bool complete = tables.gaps.empty() && raw(tier) < first_open_tier;
+    verdict.safety = shows_fault(verdict.findings, !tables.gaps.empty()) ? Safety::unsafe
+                     : complete                                          ? Safety::safe
+                                                                         : Safety::unknown;
+  }
+  note_path_sls(subject, assumed_sl, verdicts);
+  note_assumptions(subject, assumed_sl, verdicts);
+  return verdicts;
+}
+
+std::string_view to_string(Tier tier) {
+  constexpr std::array names{"hosts", "multicast", "sharp_nodes", "any_sl", "switch_lids"};
+  return names.at(raw(tier));
+}
+
+std::string_view to_string(Safety safety) {
+  constexpr std::array names{"safe", "unknown", "unsafe"};
+  return names.at(raw(safety));
+}
+
+std::string_view title_of(Tier tier) {
+  constexpr std::array titles{"Hosts on the SA's SLs", "Multicast", "SHARP nodes",
+                              "Hosts on any SL", "Switch LIDs"};
+  return titles.at(raw(tier));
+}
+
+}  // namespace laneshift
