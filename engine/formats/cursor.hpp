@@ -1,0 +1,105 @@
+// Takes one line apart from left to right. Terminals lose and add white space, so every step skips
+// it and none needs it. A step that fails consumes nothing else.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace laneshift::formats {
+
+[[nodiscard]] constexpr bool is_blank(char letter) {
+  return letter == ' ' || letter == '\t' || letter == '\r';
+}
+
+[[nodiscard]] constexpr std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+[[nodiscard]] constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// Each byte's value as a hex digit, or 255.
+inline constexpr auto digit_values = [] {
+  std::array<std::uint8_t, 256> values{};
+  values.fill(255);
+  for (int digit = 0; digit < 10; ++digit) values['0' + digit] = digit;
+  for (int digit = 0; digit < 6; ++digit) values['a' + digit] = values['A' + digit] = 10 + digit;
+  return values;
+}();
+
+class Cursor {
+ public:
+  using Number = std::optional<std::uint64_t>;
+
+  explicit constexpr Cursor(std::string_view text) : rest_(text) {}
+
+  /// What is left, from its first letter that is not blank.
+  constexpr std::string_view rest() {
+    while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
+    return rest_;
+  }
+  constexpr bool done() { return rest().empty(); }
+
+  constexpr bool take(std::string_view text) {
+    if (!rest().starts_with(text)) return false;
+    rest_.remove_prefix(text.size());
+    return true;
+  }
+
+  /// The text before the next `mark`; goes on after the mark.
+  constexpr std::optional<std::string_view> until(std::string_view mark) {
+    const std::size_t at = rest_.find(mark);
+    if (at == std::string_view::npos) return std::nullopt;
+    const std::string_view before = rest_.substr(0, at);
+    rest_.remove_prefix(at + mark.size());
+    return before;
+  }
+
+  constexpr std::string_view word() {
+    const std::string_view text = rest();
+    std::size_t size = 0;
+    while (size < text.size() && !is_blank(text[size])) ++size;
+    rest_.remove_prefix(size);
+    return text.substr(0, size);
+  }
+
+  constexpr Number decimal() { return digits<10, 19>(); }
+  /// Hex digits without a prefix.
+  constexpr Number hex_digits() { return digits<16, 16>(); }
+  /// 0x and hex digits.
+  constexpr Number hex() {
+    Cursor ahead = *this;
+    if (!ahead.take("0x") && !ahead.take("0X")) return std::nullopt;
+    const Number value = ahead.hex_digits();
+    if (value) *this = ahead;
+    return value;
+  }
+  constexpr Number hex_or_decimal() {
+    return rest().starts_with("0x") || rest().starts_with("0X") ? hex() : decimal();
+  }
+
+ private:
+  template <unsigned Base, std::size_t MaxDigits>
+  constexpr Number digits() {
+    const std::string_view text = rest();
+    std::uint64_t value = 0;
+    std::size_t size = 0;
+    for (; size < text.size(); ++size) {
+      const unsigned digit = digit_values[static_cast<unsigned char>(text[size])];
+      if (digit >= Base) break;
+      value = value * Base + digit;
+    }
+    if (size == 0 || size > MaxDigits) return std::nullopt;
+    rest_.remove_prefix(size);
+    return value;
+  }
+
+  std::string_view rest_;
+};
+
+}  // namespace laneshift::formats

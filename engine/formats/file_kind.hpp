@@ -1,0 +1,38 @@
+// Tells a file's kind from its first line that only one format can hold.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/formats/line_reader.hpp"
+
+namespace laneshift::formats {
+
+/// In the order in which files are read.
+enum class FileKind : std::uint8_t {
+  subnet_list,  ///< OpenSM's and ibdiagnet's
+  netfile,      ///< ibnetdiscover's default output, and ibsim's netfile
+  port_list,    ///< ibnetdiscover -p
+  link_list,    ///< iblinkinfo
+  supplement,   ///< what write_subnet adds to OpenSM's files
+  tables,       ///< LFTs, MFTs or SL2VL tables
+  path_sls,
+  empty,
+  other,
+};
+
+[[nodiscard]] constexpr bool holds_fabric(FileKind kind) { return kind < FileKind::supplement; }
+
+struct Recognition {
+  FileKind kind;
+  std::string complaint{};  ///< For an empty or other file: the place, and what it seems to be.
+};
+
+/// Skips any banner, and leaves the reader before the line that shows the kind.
+[[nodiscard]] Recognition recognise(LineReader& in);
+
+/// Whether this line opens a table, so that a fabric that stood before it in the file has ended.
+[[nodiscard]] bool opens_table(std::string_view line);
+
+}  // namespace laneshift::formats
