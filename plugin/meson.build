@@ -1,0 +1,38 @@
+# What needs nothing of OpenSM, and so can be tested without it.
+plugin_settings_dep = declare_dependency(
+  link_with: static_library(
+    'plugin-settings',
+    files('plugin_options.cpp', 'qos.cpp'),
+    dependencies: engine_dep,
+    pic: true,
+  ),
+  dependencies: engine_dep,
+)
+
+opensm_dep = declare_dependency(
+  include_directories: include_directories(get_option('opensm_headers'), is_system: true),
+  dependencies: [cpp.find_library('opensm'), cpp.find_library('osmcomp')],
+)
+
+# Functions of the opensm executable stay undefined. With "-z now", one that is missing stops the
+# plugin from loading, and not the subnet manager in the middle of a sweep.
+plugin_module = shared_module(
+  'laneshift',
+  files(
+    'entry.cpp',
+    'lft_writer.cpp',
+    'log.cpp',
+    'map_writer.cpp',
+    'multicast.cpp',
+    'opensm.cpp',
+    'report.cpp',
+    'routing_service.cpp',
+    'site.cpp',
+    'snapshot.cpp',
+    'staged_write.cpp',
+  ),
+  dependencies: [plugin_settings_dep, opensm_dep],
+  link_args: ['-Wl,-z,now', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  install: true,
+)

@@ -1,1 +1,1 @@
-engine_sources += files()
+engine_sources += files('correspondence.cpp', 'transition.cpp', 'tree_stager.cpp')

@@ -1,0 +1,86 @@
+#include "engine/route/transition/correspondence.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace laneshift {
+namespace {
+
+bool was_cabled(const Fabric& fabric, SwitchId id, PortNumber port) {
+  return raw(port) < fabric.port_slots(id) && fabric.node(id).ports[port].cabled();
+}
+
+// The ports by which a packet can enter a switch in both fabrics.
+std::vector<PortNumber> lasting_inputs(const Fabric& before, SwitchId old_id, const Fabric& after,
+                                       SwitchId id) {
+  std::vector<PortNumber> inputs{management_port};
+  for (const PortNumber port : after.node(id).ports.ids()) {
+    if (after.node(id).ports[port].cabled() && was_cabled(before, old_id, port)) {
+      inputs.push_back(port);
+    }
+  }
+  return inputs;
+}
+
+void match_channels(const Routing& before, const Routing& after, SwitchId id,
+                    Correspondence& match) {
+  const SwitchId old_id = match.old_switch[id];
+  const std::vector<PortNumber> inputs = lasting_inputs(before.fabric, old_id, after.fabric, id);
+  for (const ChannelId out : after.fabric.channels_from(id)) {
+    const Channel& channel = after.fabric.channel(out);
+    const PortNumber port = channel.from_port;
+    if (!was_cabled(before.fabric, old_id, port)) continue;
+    const ChannelId old_out = before.fabric.channel_at(old_id, port);
+    const bool same_cable = old_out != none<ChannelId> &&
+                            before.fabric.channel(old_out).to == match.old_switch[channel.to] &&
+                            before.fabric.channel(old_out).to_port == channel.to_port;
+    if (same_cable) match.old_channel[out] = old_out;
+    const auto keeps_vls = [&](PortNumber in) {
+      return before.tables.sl2vl[before.fabric.turn_index(old_id, in, port)] ==
+             after.tables.sl2vl[after.fabric.turn_index(id, in, port)];
+    };
+    if (same_cable && std::all_of(inputs.begin(), inputs.end(), keeps_vls)) continue;
+    match.redefined[out] = true;
+    match.any_redefined = true;
+  }
+}
+
+}  // namespace
+
+Correspondence correspond(const Routing& before, const Routing& after) {
+  Correspondence match;
+  match.same_switches = before.fabric.switch_count() == after.fabric.switch_count();
+  for (const SwitchId id : after.fabric.switches()) {
+    const auto old_id = before.fabric.find_switch(after.fabric.node(id).guid);
+    match.old_switch.push_back(old_id.value_or(none<SwitchId>));
+    match.same_switches = match.same_switches && old_id == id;
+  }
+  match.old_channel.assign(after.fabric.channels().size(), none<ChannelId>);
+  match.redefined.assign(after.fabric.channels().size(), false);
+  for (const SwitchId id : after.fabric.switches()) {
+    if (match.old_switch[id] != none<SwitchId>) match_channels(before, after, id, match);
+  }
+  return match;
+}
+
+bool keeps_rank_order(const Routing& before, const Routing& after, const Correspondence& match) {
+  if (before.plan.vls != after.plan.vls) return false;
+  std::vector<std::pair<Rank, Rank>> ranks;
+  for (const ChannelId id : after.fabric.channels().ids()) {
+    if (match.old_channel[id] == none<ChannelId>) continue;
+    for (const Vl vl : IdRange<Vl>(0, after.plan.vls)) {
+      ranks.emplace_back(before.plan.rank(match.old_channel[id], vl), after.plan.rank(id, vl));
+    }
+  }
+  const auto is_equal = [](const auto& pair) { return pair.first == pair.second; };
+  if (std::all_of(ranks.begin(), ranks.end(), is_equal)) return true;
+
+  std::sort(ranks.begin(), ranks.end());
+  const auto inverts = [](const auto& lower, const auto& higher) {
+    return lower.first < higher.first && lower.second >= higher.second;
+  };
+  return std::adjacent_find(ranks.begin(), ranks.end(), inverts) == ranks.end();
+}
+
+}  // namespace laneshift

@@ -1,0 +1,97 @@
+#include "plugin/lft_writer.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace laneshift::plugin {
+namespace {
+
+constexpr std::size_t block_size = IB_SMP_DATA_SIZE;
+using Block = std::array<std::uint8_t, block_size>;
+
+void send_block(osm_opensm_t& osm, osm_switch_t& node, std::size_t number, const Block& block) {
+  // OpenSM's sign for a block that is not acknowledged. The response replaces it.
+  std::memset(node.lft + number * block_size, 0, block_size);
+  osm_madw_context_t context{};
+  context.lft_context.node_guid = node.p_node->node_info.node_guid;
+  context.lft_context.set_method = TRUE;
+  send_set(osm, node.p_node->physp_table[0], IB_MAD_ATTR_LIN_FWD_TBL, number, block.data(),
+           block.size(), context);
+}
+
+}  // namespace
+
+LiveSwitches find_switches(const osm_opensm_t& osm, const Fabric& fabric) {
+  LiveSwitches switches(fabric.switch_count());
+  for (osm_switch_t& node : switches_of(osm)) {
+    switches[fabric.find_switch(guid_of(*node.p_node)).value()] = &node;
+  }
+  return switches;
+}
+
+// Lfts are stored by LID and OpenSM's by switch. One block of LIDs stays in the cache while each
+// switch takes its line of it.
+void fill_lfts(const LiveSwitches& switches, const Lfts& lfts) noexcept {
+  const std::size_t lid_count = raw(lfts.top_lid()) + 1;
+  const std::size_t stride = switches.size();
+  for (std::size_t first = 0; first < lid_count; first += block_size) {
+    const PortNumber* trees = lfts.tree(static_cast<Lid>(first)).data();
+    const std::size_t count = std::min(block_size, lid_count - first);
+    for (const SwitchId id : switches.ids()) {
+      if (first >= switches[id]->lft_size) continue;
+      std::uint8_t* line = switches[id]->new_lft + first;
+      const PortNumber* column = trees + raw(id);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < count; ++i) line[i] = raw(column[i * stride]);
+    }
+  }
+  // No other hop count is filled in, since nothing that routes reads them. OpenSM's dump needs
+  // this.
+  for (osm_switch_t* node : switches) {
+    osm_switch_set_hops(node, cl_ntoh16(osm_node_get_base_lid(node->p_node, 0)), 0, 0);
+  }
+}
+
+void restore_lfts(const osm_opensm_t& osm, const Routing& earlier) noexcept {
+  const Lfts& lfts = earlier.tables.lfts;
+  for (osm_switch_t& node : switches_of(osm)) {
+    std::memset(node.new_lft, OSM_NO_PATH, node.lft_size);
+    const auto id = earlier.fabric.find_switch(guid_of(*node.p_node));
+    if (!id) continue;
+    std::array<bool, OSM_NO_PATH + 1> is_unchanged{};
+    for (std::size_t number = 0; number < node.num_ports; ++number) {
+      const osm_physp_t* port = port_of(*node.p_node, number);
+      is_unchanged[number] = port != nullptr && is_cabled_as_in(earlier.fabric, *id, *port);
+    }
+    const std::size_t top = std::min<std::size_t>(raw(lfts.top_lid()), node.max_lid_ho);
+    for (const Lid lid : IdRange<Lid>(0, top + 1)) {
+      const std::size_t port = raw(lfts.at(*id, lid));
+      if (is_unchanged[port]) node.new_lft[raw(lid)] = port;
+    }
+  }
+}
+
+std::size_t send_lft_stage(osm_opensm_t& osm, const LiveSwitches& switches,
+                           const Transition& transition, std::size_t stage) noexcept {
+  const std::vector<Lid>& lids = transition.lids();
+  std::size_t sent = 0;
+  for (std::size_t first = 0, end = 0; first < lids.size(); first = end) {
+    const std::size_t number = raw(lids[first]) / block_size;
+    while (end < lids.size() && raw(lids[end]) / block_size == number) ++end;
+    for (const SwitchId id : switches.ids()) {
+      osm_switch_t& node = *switches[id];
+      if (number * block_size >= node.lft_size) continue;
+      Block block;
+      std::memcpy(block.data(), node.new_lft + number * block_size, block_size);
+      for (std::size_t index = first; index < end; ++index) {
+        block[raw(lids[index]) % block_size] = raw(transition.entry(index, id, stage));
+      }
+      if (std::memcmp(block.data(), node.lft + number * block_size, block_size) == 0) continue;
+      send_block(osm, node, number, block);
+      ++sent;
+    }
+  }
+  return sent;
+}
+
+}  // namespace laneshift::plugin

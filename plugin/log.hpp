@@ -1,0 +1,35 @@
+// Lines in OpenSM's log. Each starts with "laneshift: ".
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "plugin/opensm.hpp"
+
+namespace laneshift::plugin {
+
+class Log {
+ public:
+  explicit Log(osm_opensm_t& osm) : log_(&osm.log) {}
+
+  void info(std::string_view text) const noexcept;
+  /// Takes no memory, so that it can report the lack of it.
+  void error(std::string_view text, std::string_view cause = {}) const noexcept;
+
+  // These describe a state of affairs, so they are left out if the last routing said the same.
+  void note(const std::string& text);
+  void warning(const std::string& text);
+  void end_routing() noexcept;
+
+ private:
+  [[nodiscard]] bool is_news(const std::string& text);
+  void write(osm_log_level_t level, const char* kind, std::string_view text,
+             std::string_view cause = {}) const noexcept;
+
+  osm_log_t* log_;
+  std::set<std::string> said_before_;
+  std::set<std::string> said_now_;
+};
+
+}  // namespace laneshift::plugin

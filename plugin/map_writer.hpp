@@ -1,0 +1,74 @@
+// One routing's SL2VL maps and VL arbitration, on their way to the ports.
+//
+// OpenSM keeps a copy of each map. It zeroes the copy when it sends the map, and the response fills
+// it in. So a map that sends every SL to VL 0 looks acknowledged even if it was lost, and would
+// never be sent again. The copy of such a map is given another value until its response comes.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "engine/route/route.hpp"
+#include "plugin/opensm.hpp"
+#include "plugin/site.hpp"
+
+namespace laneshift::plugin {
+
+class MapWriter {
+ public:
+  MapWriter(osm_opensm_t& osm, std::shared_ptr<const Routing> routing, const SiteQos& site);
+
+  /// Whether a port has yet to switch on a VL that is sent on. OpenSM would silently mask it.
+  [[nodiscard]] bool needs_more_vls() const noexcept;
+
+  /// OpenSM's callbacks. They leave alone a port that the routing does not know.
+  void update_map(const osm_physp_t& out, std::uint8_t in, ib_slvl_table_t& table) noexcept;
+  void update_arbitration(const osm_physp_t& port, ib_vl_arb_table_t& block, unsigned length,
+                          unsigned block_number) const noexcept;
+
+  struct Unconfirmed {
+    std::size_t maps = 0;
+    const osm_node_t* first_node = nullptr;
+  };
+  /// Sends every map that its port has not acknowledged. The caller holds the lock.
+  Unconfirmed send_unconfirmed() noexcept;
+  [[nodiscard]] Unconfirmed count_unconfirmed() noexcept;
+
+  /// Makes OpenSM send every map again, because its copies say nothing about the ports.
+  static void distrust_copies(const osm_opensm_t& osm) noexcept;
+
+ private:
+  /// The maps of one out port, by in port.
+  struct Column {
+    const SlToVl* maps = nullptr;
+    std::size_t size = 0;
+    SlToVl site{};
+    bool leads_to_switch = false;
+    [[nodiscard]] SlToVl at(std::size_t in) const { return with_drops_of(maps[in], site); }
+  };
+  /// Names a map without pointing into OpenSM.
+  struct MapName {
+    ib_net64_t node_guid;
+    std::uint8_t in;
+    std::uint8_t out;
+  };
+
+  [[nodiscard]] Column column_of(const osm_physp_t& out) const noexcept;
+  [[nodiscard]] VlUse use_of(const Column& column) const noexcept;
+  void mark_last_sent() noexcept;
+  template <class Visit>
+  Unconfirmed for_each_unconfirmed(Visit visit) noexcept;
+
+  osm_opensm_t& osm_;
+  std::shared_ptr<const Routing> routing_;
+  SiteQos site_;
+  VlUse switch_link_use_;
+  int vls_in_use_ = 1;
+  // OpenSM asks for the maps of an out port one after another.
+  MapName last_asked_{};
+  Column last_column_;
+  /// An all-VL-0 map that OpenSM has queued, and whose copy it has zeroed, since the last call.
+  std::optional<MapName> last_sent_;
+};
+
+}  // namespace laneshift::plugin

@@ -1,0 +1,96 @@
+#include "plugin/plugin_options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/names.hpp"
+
+namespace laneshift::plugin {
+namespace {
+
+struct Argument {
+  std::string name;
+  std::optional<std::string> value;
+};
+
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (const char letter : text) {
+    if (letter == '"') {
+      quoted = !quoted;
+    } else if (quoted || std::string_view(" \t\r\n").find(letter) == std::string_view::npos) {
+      words.back() += letter;
+    } else {
+      words.emplace_back();
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
+
+std::vector<Argument> split_arguments(std::string_view text) {
+  std::vector<Argument> arguments;
+  for (const std::string& word : split_words(text)) {
+    const std::size_t equals = word.find('=');
+    if (!word.starts_with("--") && !arguments.empty() && !arguments.back().value) {
+      arguments.back().value = word;
+    } else if (equals == std::string::npos) {
+      arguments.push_back({word, std::nullopt});
+    } else {
+      arguments.push_back({word.substr(0, equals), word.substr(equals + 1)});
+    }
+  }
+  return arguments;
+}
+
+std::string known_options() {
+  std::string names;
+  for (const OptionSpec& spec : route_option_specs()) {
+    if (spec.name != "engine") names += fmt::format("--{}, ", spec.name);
+  }
+  return names + "--overwrite";
+}
+
+void require_value(const Argument& argument, std::string_view value_name) {
+  if (value_name.empty() && argument.value) throw InputError("it takes no value");
+  if (!value_name.empty() && !argument.value) {
+    throw InputError(fmt::format("write it as {} {}", argument.name, value_name));
+  }
+}
+
+void apply(const Argument& argument, PluginOptions& options) {
+  if (argument.name == "--engine") throw InputError("routing_engine chooses the engine");
+  if (argument.name == "--overwrite") {
+    require_value(argument, {});
+    options.overwrite = true;
+    return;
+  }
+  const auto specs = route_option_specs();
+  const auto spec = std::find_if(specs.begin(), specs.end(), [&](const OptionSpec& candidate) {
+    return argument.name == fmt::format("--{}", candidate.name);
+  });
+  if (spec == specs.end()) throw InputError("the options are " + known_options());
+  require_value(argument, spec->value_name);
+  spec->apply(options.route, argument.value.value_or(""));
+}
+
+}  // namespace
+
+PluginOptions parse_plugin_options(std::string_view text) {
+  PluginOptions options;
+  for (const Argument& argument : split_arguments(text)) {
+    try {
+      apply(argument, options);
+    } catch (const InputError& error) {
+      options.complaints.push_back(printable(
+          fmt::format("ignoring {} in event_plugin_options: {}", argument.name, error.what())));
+    }
+  }
+  return options;
+}
+
+}  // namespace laneshift::plugin

@@ -1,0 +1,24 @@
+// The text of event_plugin_options.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/route/options.hpp"
+
+namespace laneshift::plugin {
+
+struct PluginOptions {
+  /// Unlike the command, the plugin knows how many VLs there are, and by default may use them all.
+  RouteOptions route{.vls = 15};
+  /// Write a change of plan straight over the old tables, instead of withdrawing routes first.
+  bool overwrite = false;
+  /// One sentence for each option that was wrong, and so ignored.
+  std::vector<std::string> complaints{};
+};
+
+/// Takes `--name value`, `--name=value` and `--name "quoted value"`.
+[[nodiscard]] PluginOptions parse_plugin_options(std::string_view text);
+
+}  // namespace laneshift::plugin

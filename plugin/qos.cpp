@@ -1,0 +1,87 @@
+#include "plugin/qos.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace laneshift::plugin {
+namespace {
+
+constexpr IdRange<Sl> all_sls{0, sl_count};
+constexpr int most_data_vls = 15;
+
+// Any one character separates two numbers, and those that are missing are 0.
+unsigned next_number(const char*& text) {
+  char* end = nullptr;
+  const auto number = static_cast<unsigned>(std::strtoul(text, &end, 0));
+  text = *end == '\0' ? end : end + 1;
+  return number;
+}
+
+Weights::ByVl parse_weights(const char* text) {
+  constexpr int most_entries = 64;
+  Weights::ByVl weights{};
+  for (int entry = 0; entry < most_entries; ++entry) {
+    const unsigned vl = next_number(text) % most_data_vls;
+    weights[vl] += next_number(text) & 0xFFU;
+  }
+  return weights;
+}
+
+// Into one table entry for each VL, which every port has room for. Proportions stay.
+void scale_down(Weights::ByVl& weights) {
+  constexpr unsigned heaviest_entry = 255;
+  const unsigned top = *std::max_element(weights.begin(), weights.end());
+  if (top <= heaviest_entry) return;
+  for (unsigned& weight : weights) {
+    if (weight != 0) weight = std::max(1U, weight * heaviest_entry / top);
+  }
+}
+
+}  // namespace
+
+PortQos parse_port_qos(const char* sl2vl, const char* high, const char* low, int vls) {
+  PortQos qos{{}, {parse_weights(high), parse_weights(low)}};
+  for (const Sl sl : all_sls) {
+    const auto vl = static_cast<Vl>(next_number(sl2vl) & 0xFU);
+    qos.map.set(sl, vl == drop_vl ? vl : static_cast<Vl>(raw(vl) % vls));
+  }
+  return qos;
+}
+
+SlToVl with_drops_of(SlToVl map, SlToVl site) {
+  std::uint64_t dropped = site.nibbles & site.nibbles >> 2U;
+  dropped &= dropped >> 1U & SlToVl::all(Vl{1}).nibbles;
+  return {map.nibbles | dropped * raw(drop_vl)};
+}
+
+void VlUse::add(SlToVl map) {
+  for (const Sl sl : all_sls) {
+    if (map[sl] != drop_vl) of_sl[raw(sl)] |= 1U << raw(map[sl]);
+  }
+}
+
+Weights move_weights(const Weights& site, SlToVl classes, const VlUse& use) noexcept {
+  Weights moved;
+  for (const Sl sl : all_sls) {
+    const Vl from = classes[sl];
+    const unsigned low = site.starves(from) ? 1 : site.low[raw(from)];
+    for (unsigned vls = use.of_sl[raw(sl)]; vls != 0; vls &= vls - 1) {
+      const int to = std::countr_zero(vls);
+      moved.high[to] = std::max(moved.high[to], site.high[raw(from)]);
+      moved.low[to] = std::max(moved.low[to], low);
+    }
+  }
+  scale_down(moved.high);
+  scale_down(moved.low);
+  return moved;
+}
+
+bool starves_a_class(const Weights& site, SlToVl classes) {
+  for (const Sl sl : all_sls) {
+    if (classes[sl] != drop_vl && site.starves(classes[sl])) return true;
+  }
+  return false;
+}
+
+}  // namespace laneshift::plugin

@@ -1,0 +1,268 @@
+#include "plugin/routing_service.hpp"
+
+#include <fmt/core.h>
+
+#include <new>
+#include <utility>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/names.hpp"
+#include "plugin/lft_writer.hpp"
+#include "plugin/multicast.hpp"
+#include "plugin/report.hpp"
+#include "plugin/site.hpp"
+#include "plugin/snapshot.hpp"
+#include "plugin/staged_write.hpp"
+
+namespace laneshift::plugin {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// After this many failed sweeps in a row, the next waits for OpenSM's sweep_interval.
+constexpr int most_immediate_sweeps = 3;
+
+bool carries_traffic(const osm_opensm_t& osm) {
+  for (const osm_switch_t& node : switches_of(osm)) {
+    for (std::size_t number = 1; number < node.num_ports; ++number) {
+      const osm_physp_t* port = port_of(*node.p_node, number);
+      if (port != nullptr && osm_physp_get_port_state(port) == IB_LINK_ACTIVE) return true;
+    }
+  }
+  return false;
+}
+
+// The default plans need nothing of the site, and are safe on any SL.
+RouteOptions without_special_plans(RouteOptions options) {
+  const RouteOptions defaults;
+  options.sls = defaults.sls;
+  options.valiant = defaults.valiant;
+  options.multicast_sl = defaults.multicast_sl;
+  options.dimensions = defaults.dimensions;
+  return options;
+}
+
+bool asks_for_special_plan(const RouteOptions& options) {
+  return options.sls > 1 || options.valiant || options.multicast_sl || options.dimensions != 0;
+}
+
+void require_safe_multicast(const osm_opensm_t& osm, const Routing& routing) {
+  for (const osm_mgrp_box_t* box : multicast_boxes(osm)) {
+    const std::optional<Sl> sl = find_unsafe_sl(routing, *box);
+    if (!sl) continue;
+    throw InputError(fmt::format(
+        "multicast group {:#x} uses SL {}, but this plan needs every group on SL {}. Set sl= in "
+        "partitions.conf",
+        box->mlid, raw(*sl), raw(*routing.tables.multicast.begin()->second.sl)));
+  }
+}
+
+}  // namespace
+
+RoutingService::RoutingService(osm_opensm_t& osm)
+    : osm_(osm),
+      log_(osm),
+      options_(parse_plugin_options(
+          osm.subn.opt.event_plugin_options != nullptr ? osm.subn.opt.event_plugin_options : "")) {
+  for (const std::string& complaint : options_.complaints) log_.warning(complaint);
+}
+
+// Even without no_fallback in routing_engine, a failure must not bring in minhop's credit loops.
+void RoutingService::enlist() noexcept {
+  is_listed_ = true;
+  osm_.no_fallback_routing_engine = TRUE;
+}
+
+bool RoutingService::route_subnet(Engine engine, osm_routing_engine_t& entry) noexcept {
+  // Another subnet manager may have written anything since this one last did.
+  if (osm_.subn.coming_out_of_standby || engine_used_ == nullptr) {
+    routing_.reset();
+    maps_.reset();
+  }
+  bool has_tables = true;
+  try {
+    try {
+      route_and_write(engine, entry);
+    } catch (const NotADragonfly& refusal) {
+      log_.note(
+          fmt::format("dragonfly leaves this fabric to {}: {}", entry.next->name, refusal.what()));
+      return false;
+    }
+  } catch (const std::bad_alloc&) {
+    has_tables = keep_last_tables("out of memory");
+  } catch (const std::exception& error) {
+    has_tables = keep_last_tables(error.what());
+  }
+  log_.end_routing();
+  if (has_tables) engine_used_ = &entry;
+  return has_tables;
+}
+
+void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry) {
+  const auto start = Clock::now();
+  Fabric fabric = snapshot(osm_);
+  const SiteQos qos = read_site_qos(osm_, fabric);
+  RouteOptions options = complete_options(options_.route, osm_, fabric, qos, log_);
+  options.engine = engine;
+  options.hiry_takes_over = entry.next == nullptr;
+  // Only the console's "reroute" routes outside a heavy sweep.
+  if (take_rebalance_request(osm_, log_) || !in_heavy_sweep_) rebalance_requested_ = true;
+  options.rebalance = options.rebalance || rebalance_requested_;
+
+  std::shared_ptr<const Routing> next = route_safely(std::move(fabric), std::move(options));
+  for (const std::string& note : next->summary.notes) log_.note(note);
+  const std::optional<Transition> transition = plan_transition(*next);
+  auto maps = std::make_unique<MapWriter>(osm_, next, qos);
+  const LiveSwitches switches = find_switches(osm_, next->fabric);
+  fill_lfts(switches, next->tables.lfts);
+  const bool needs_more_vls = osm_.subn.opt.qos && maps->needs_more_vls();
+  log_.info(describe_routing(*next, Clock::now() - start));
+
+  // From here on the new routing stands, and path queries are answered from it during each wait.
+  const std::shared_ptr<const Routing> previous = std::exchange(routing_, next);
+  maps_ = std::move(maps);
+  rebalance_requested_ = false;
+  osm_.routing_engine_used = &entry;
+  if (std::exchange(qos_was_off_, !osm_.subn.opt.qos) && osm_.subn.opt.qos) {
+    MapWriter::distrust_copies(osm_);
+  }
+  if (needs_more_vls) configure_links(osm_);
+  if (!transition) return;
+
+  const auto write_start = Clock::now();
+  const StagedWrite write = write_in_stages(osm_, switches, *transition, *maps_);
+  if (!write.acknowledged) {
+    write_failed_ = true;
+    log_.error(
+        "a switch did not acknowledge a stage in time, so the tables may hold a loop until "
+        "it has all its writes");
+  }
+  if (write.stages > 0) log_.info(describe_write(*transition, write, Clock::now() - write_start));
+}
+
+std::shared_ptr<const Routing> RoutingService::route_safely(Fabric fabric, RouteOptions options) {
+  if (asks_for_special_plan(options)) {
+    try {
+      auto routing = route(fabric, options, routing_);
+      require_safe_multicast(osm_, *routing);
+      return routing;
+    } catch (const InputError& error) {
+      log_.warning(fmt::format("using the default plan, not the one in event_plugin_options: {}",
+                               error.what()));
+      options = without_special_plans(std::move(options));
+    }
+  }
+  return route(std::move(fabric), options, routing_);
+}
+
+std::optional<Transition> RoutingService::plan_transition(const Routing& next) {
+  if (!routing_) {
+    if (carries_traffic(osm_)) {
+      log_.note(
+          "The fabric is running on tables that this subnet manager did not write. They "
+          "cannot be replaced in stages, so where they differ, a loop can form for a moment.");
+    }
+    return std::nullopt;
+  }
+  Transition transition(*routing_, next, options_.route.execution);
+  if (options_.overwrite && transition.method() == Transition::Method::withdraw_first &&
+      next.summary.change != Change::repaired) {
+    log_.warning(
+        "the plan has changed, and --overwrite writes it without stages. A loop can form "
+        "until all is written.");
+    return std::nullopt;
+  }
+  return transition;
+}
+
+bool RoutingService::keep_last_tables(const char* cause) noexcept {
+  mark_sweep_failed(osm_);
+  if (!routing_) {
+    log_.error("routing failed, and there are no earlier tables to keep", cause);
+    return false;
+  }
+  log_.error("routing failed, so the last verified tables stay until the next sweep", cause);
+  restore_lfts(osm_, *routing_);
+  return true;
+}
+
+Sl RoutingService::path_sl(Sl hint, Lid source, Lid destination) const noexcept {
+  if (!routing_ || !routing_->tables.path_sls) return hint;
+  const EndPortId sender = routing_->fabric.owner(source);
+  if (sender == none<EndPortId> || routing_->fabric.owner(destination) == none<EndPortId>) {
+    return hint;
+  }
+  const Sl sl = routing_->tables.path_sls->at(sender, destination);
+  return sl == none<Sl> ? hint : sl;
+}
+
+void RoutingService::route_multicast(const osm_mgrp_box_t& box) {
+  if (!routing_) return;
+  if (const std::optional<Sl> sl = find_unsafe_sl(*routing_, box)) {
+    log_.error(
+        fmt::format("multicast group {:#x} uses SL {}, which is not safe in this plan. It "
+                    "gets its tree in the next sweep, with the default plan.",
+                    box.mlid, raw(*sl)));
+    if (!osm_.subn.subnet_initialization_error) request_heavy_sweep(osm_);
+    return;
+  }
+  build_multicast_tree(osm_, *routing_, box);
+}
+
+void RoutingService::start_heavy_sweep() {
+  in_heavy_sweep_ = true;
+  if (!is_listed_) {
+    log_.warning(
+        "the plugin is loaded but does not route. Set \"routing_engine "
+        "dragonfly,no_fallback\" in opensm.conf.");
+  }
+  // With a valid cache OpenSM would skip routing, and write tables that nothing has verified.
+  if (engine_used_ != nullptr) osm_ucast_cache_invalidate(&osm_.sm.ucast_mgr);
+}
+
+void RoutingService::finish_unicast(bool is_console_reroute) {
+  in_heavy_sweep_ = false;
+  if (osm_.routing_engine_used != engine_used_) engine_used_ = nullptr;
+  if (engine_used_ == nullptr) return;
+
+  const Locked locked(osm_);
+  if (osm_.subn.opt.qos) confirm_maps();
+  if (std::exchange(write_failed_, false)) {
+    sweep_again();
+  } else {
+    failed_sweeps_ = 0;
+  }
+  // Unlike a heavy sweep, this leaves multicast alone, although the plan's tree may have changed.
+  if (is_console_reroute) {
+    for (const osm_mgrp_box_t* box : multicast_boxes(osm_)) {
+      osm_sm_reroute_mlid(&osm_.sm, cl_hton16(box->mlid));
+    }
+  }
+}
+
+// OpenSM ignores a lost SL2VL write, though one wrong map can close a credit loop.
+void RoutingService::confirm_maps() {
+  for (int attempt = 0; attempt < write_attempts; ++attempt) {
+    if (maps_->send_unconfirmed().maps == 0) return;
+    await_responses(osm_);
+  }
+  const MapWriter::Unconfirmed missing = maps_->count_unconfirmed();
+  if (missing.maps == 0) return;
+  write_failed_ = true;
+  mark_sweep_failed(osm_);
+  log_.error(fmt::format(
+      "{} SL2VL writes were not acknowledged, the first by \"{}\" ({}). Until they are, a credit "
+      "loop is possible. Sweeping again.",
+      missing.maps, printable(missing.first_node->print_desc),
+      to_string(guid_of(*missing.first_node))));
+}
+
+void RoutingService::sweep_again() noexcept {
+  mark_sweep_failed(osm_);
+  if (failed_sweeps_ < most_immediate_sweeps) {
+    ++failed_sweeps_;
+    request_heavy_sweep(osm_);
+  }
+}
+
+}  // namespace laneshift::plugin

@@ -1,0 +1,201 @@
+#include "plugin/site.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <new>
+#include <system_error>
+#include <utility>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/names.hpp"
+#include "engine/formats/groups_file.hpp"
+
+namespace laneshift::plugin {
+namespace {
+
+// The link between switches that has the fewest VLs; none if there is no such link.
+ChannelId narrowest_channel(const Fabric& fabric) {
+  ChannelId narrowest = none<ChannelId>;
+  for (const ChannelId id : fabric.channels().ids()) {
+    if (narrowest == none<ChannelId> ||
+        fabric.port(id).operational_vls < fabric.port(narrowest).operational_vls) {
+      narrowest = id;
+    }
+  }
+  return narrowest;
+}
+
+int fabric_vls(const osm_opensm_t& osm, const Fabric& fabric) {
+  const ChannelId narrowest = narrowest_channel(fabric);
+  if (narrowest != none<ChannelId>) return fabric.port(narrowest).operational_vls;
+  return vls_of_code(osm.subn.opt.max_op_vls);
+}
+
+// What confines routing to one VL, and its remedy; empty if nothing does.
+std::string obstacle_to_lanes(const osm_opensm_t& osm, const Fabric& fabric) {
+  if (!osm.subn.opt.qos) {
+    return "QoS is off, so OpenSM writes no SL2VL maps. Set \"qos TRUE\" in opensm.conf";
+  }
+  if (vls_of_code(osm.subn.opt.max_op_vls) == 1) {
+    return "max_op_vls allows only one. Set it to 2 or more in opensm.conf";
+  }
+  for (const osm_switch_t& node : switches_of(osm)) {
+    if (has_sl_mapping(node.p_node->physp_table[0])) continue;
+    return fmt::format("switch {} has no SL mapping. Replace it or update its firmware",
+                       name_of(fabric.node(*fabric.find_node(guid_of(*node.p_node)))));
+  }
+  if (fabric_vls(osm, fabric) > 1) return {};
+  return fmt::format("the link at {} has only one. Enable two or more at both of its ends",
+                     name_of(fabric, narrowest_channel(fabric)));
+}
+
+int usable_vls(const osm_opensm_t& osm, const Fabric& fabric, int allowed, Log& log) {
+  if (allowed == 1) return 1;
+  const std::string obstacle = obstacle_to_lanes(osm, fabric);
+  if (obstacle.empty()) return std::min(allowed, fabric_vls(osm, fabric));
+  log.warning(
+      fmt::format("routing on one VL, because {} for shorter, better balanced routes.", obstacle));
+  return 1;
+}
+
+void append_guids(const char* option, const char* path, std::vector<Guid>& guids, Log& log) {
+  if (path == nullptr) return;
+  std::vector<Guid> listed;
+  const auto append = [](void* list, std::uint64_t guid, char* /*rest_of_line*/) noexcept {
+    try {
+      static_cast<std::vector<Guid>*>(list)->push_back(Guid{guid});
+      return 0;
+    } catch (const std::bad_alloc&) {
+      errno = ENOMEM;
+      return -1;
+    }
+  };
+  if (parse_node_map(path, append, &listed) == 0) {
+    guids.insert(guids.end(), listed.begin(), listed.end());
+    return;
+  }
+  const std::string cause =
+      errno == EIO ? "a line does not start with a GUID" : std::generic_category().message(errno);
+  log.warning(fmt::format("ignoring {} {}: {}", option, printable(path), cause));
+}
+
+void read_groups(RouteOptions& options, Log& log) {
+  if (options.groups_file.empty()) return;
+  try {
+    options.groups = read_groups_file(options.groups_file);
+  } catch (const InputError& error) {
+    log.warning(fmt::format("ignoring --groups-file, and finding groups from the wiring: {}",
+                            printable(error.what())));
+  }
+}
+
+void warn_of_ignored_options(const osm_subn_opt_t& set, Log& log) {
+  const std::pair<const char*, bool> options[] = {
+      {"port_prof_ignore_file", set.port_prof_ignore_file != nullptr},
+      {"hop_weights_file", set.hop_weights_file != nullptr},
+      {"port_search_ordering_file", set.port_search_ordering_file != nullptr},
+      {"root_guid_file", set.root_guid_file != nullptr},
+      {"ids_guid_file", set.ids_guid_file != nullptr},
+      {"lfts_file", set.lfts_file != nullptr},
+      {"lid_matrix_dump_file", set.lid_matrix_dump_file != nullptr},
+      {"io_guid_file without cn_guid_file",
+       set.io_guid_file != nullptr && set.cn_guid_file == nullptr},
+      {"port_profile_switch_nodes", set.port_profile_switch_nodes},
+      {"port_shifting", set.port_shifting},
+      {"scatter_ports", set.scatter_ports != 0},
+      {"connect_roots", set.connect_roots},
+      {"max_reverse_hops", set.max_reverse_hops != 0},
+      {"use_optimized_slvl", set.use_optimized_slvl},
+      {"use_ucast_cache", set.use_ucast_cache},
+  };
+  for (const auto& [name, is_set] : options) {
+    if (is_set) log.warning(fmt::format("{} is set, but has no effect on this engine.", name));
+  }
+}
+
+void warn_of_qos(const osm_subn_opt_t& set, const SiteQos& qos, Log& log) {
+  const SlToVl classes = qos.switch_port.map;
+  const auto check = [&](const char* kind, const osm_qos_options_t& own, const PortQos& settings) {
+    if (own.sl2vl != nullptr && settings.map != with_drops_of(classes, settings.map)) {
+      log.warning(fmt::format(
+          "classes follow the SL2VL map of the switch ports. Of qos_{}_sl2vl, which differs, only "
+          "the dropped SLs count.",
+          kind));
+    }
+    if (starves_a_class(settings.weights, with_drops_of(classes, settings.map))) {
+      log.warning(
+          "qos_vlarb_high and qos_vlarb_low give no weight to a VL that qos_sl2vl uses. It gets "
+          "weight 1 at low priority, so that it does not starve.");
+    }
+  };
+  check("swe", set.qos_swe_options, qos.switch_port);
+  check("sw0", set.qos_sw0_options, qos.management_port);
+  check("ca", set.qos_ca_options, qos.adapter);
+  check("rtr", set.qos_rtr_options, qos.router);
+}
+
+void note_unhealthy_links(const Fabric& fabric, Log& log) {
+  for (const ChannelId id : fabric.channels().ids()) {
+    if (fabric.port(id).healthy || fabric.channel(id).reverse < id) continue;
+    log.note(fmt::format("The link at {} is unhealthy or throttled, so routes avoid it.",
+                         name_of(fabric, id)));
+  }
+}
+
+}  // namespace
+
+const PortQos& SiteQos::of(const osm_physp_t& port) const {
+  if (port.p_node->sw != nullptr) return port.port_num == 0 ? management_port : switch_port;
+  return port.p_node->node_info.node_type == IB_NODE_TYPE_ROUTER ? router : adapter;
+}
+
+SiteQos read_site_qos(const osm_opensm_t& osm, const Fabric& fabric) {
+  const osm_subn_opt_t& set = osm.subn.opt;
+  const int vls = fabric_vls(osm, fabric);
+  const auto read = [&](const osm_qos_options_t& own) {
+    const auto pick = [&](char* osm_qos_options_t::*field, const char* fallback) -> const char* {
+      if (own.*field != nullptr) return own.*field;
+      return set.qos_options.*field != nullptr ? set.qos_options.*field : fallback;
+    };
+    return parse_port_qos(pick(&osm_qos_options_t::sl2vl, OSM_DEFAULT_QOS_SL2VL),
+                          pick(&osm_qos_options_t::vlarb_high, OSM_DEFAULT_QOS_VLARB_HIGH),
+                          pick(&osm_qos_options_t::vlarb_low, OSM_DEFAULT_QOS_VLARB_LOW), vls);
+  };
+  return {read(set.qos_swe_options), read(set.qos_sw0_options), read(set.qos_ca_options),
+          read(set.qos_rtr_options)};
+}
+
+RouteOptions complete_options(RouteOptions options, const osm_opensm_t& osm, const Fabric& fabric,
+                              const SiteQos& qos, Log& log) {
+  const osm_subn_opt_t& set = osm.subn.opt;
+  options.vls = usable_vls(osm, fabric, options.vls, log);
+  if (set.qos) {
+    options.qos = qos.switch_port.map;
+    warn_of_qos(set, qos, log);
+  }
+  read_groups(options, log);
+  append_guids("guid_routing_order_file", set.guid_routing_order_file, options.routing_order, log);
+  append_guids("cn_guid_file", set.cn_guid_file, options.busy_ports, log);
+  if (!options.busy_ports.empty()) {
+    append_guids("io_guid_file", set.io_guid_file, options.busy_ports, log);
+  }
+  warn_of_ignored_options(set, log);
+  note_unhealthy_links(fabric, log);
+  return options;
+}
+
+bool take_rebalance_request(const osm_opensm_t& osm, Log& log) {
+  if (osm.subn.opt.dump_files_dir == nullptr) return false;
+  const auto path = std::filesystem::path(osm.subn.opt.dump_files_dir) / "laneshift.rebalance";
+  std::error_code error;
+  if (!std::filesystem::exists(path, error)) return false;
+  if (std::filesystem::remove(path, error)) return true;
+  log.warning(fmt::format("ignoring {}, which cannot be removed: {}", printable(path.string()),
+                          error.message()));
+  return false;
+}
+
+}  // namespace laneshift::plugin

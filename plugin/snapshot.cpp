@@ -1,0 +1,116 @@
+#include "plugin/snapshot.hpp"
+
+#include <unordered_map>
+
+namespace laneshift::plugin {
+namespace {
+
+using NodeIds = std::unordered_map<const osm_node_t*, NodeId>;
+
+NodeKind kind_of(const osm_node_t& node) {
+  if (node.sw != nullptr) return NodeKind::switch_node;
+  return node.node_info.node_type == IB_NODE_TYPE_ROUTER ? NodeKind::router : NodeKind::adapter;
+}
+
+std::uint8_t width_of(const osm_physp_t& port) {
+  switch (port.port_info.link_width_active) {
+    case IB_LINK_WIDTH_ACTIVE_1X: return 1;
+    case IB_LINK_WIDTH_ACTIVE_2X: return 2;
+    case IB_LINK_WIDTH_ACTIVE_4X: return 4;
+    case IB_LINK_WIDTH_ACTIVE_8X: return 8;
+    case IB_LINK_WIDTH_ACTIVE_12X: return 12;
+    default: return 0;
+  }
+}
+
+LaneSpeed speed_of(const osm_physp_t& port) {
+  constexpr int extended_ndr = 8;  // OpenSM 3.3.23 has no name for it.
+  if ((managing_port(port).port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS) != 0) {
+    switch (ib_port_info_get_link_speed_ext_active(&port.port_info)) {
+      case IB_LINK_SPEED_EXT_ACTIVE_14: return LaneSpeed::fdr;
+      case IB_LINK_SPEED_EXT_ACTIVE_25: return LaneSpeed::edr;
+      case IB_LINK_SPEED_EXT_ACTIVE_50: return LaneSpeed::hdr;
+      case extended_ndr: return LaneSpeed::ndr;
+      default: break;
+    }
+  }
+  if ((port.ext_port_info.link_speed_active & FDR10) != 0) return LaneSpeed::fdr10;
+  switch (ib_port_info_get_link_speed_active(&port.port_info)) {
+    case IB_LINK_SPEED_ACTIVE_2_5: return LaneSpeed::sdr;
+    case IB_LINK_SPEED_ACTIVE_5: return LaneSpeed::ddr;
+    case IB_LINK_SPEED_ACTIVE_10: return LaneSpeed::qdr;
+    default: return LaneSpeed::unknown;
+  }
+}
+
+// After a lost MAD a port can still hold a LID that OpenSM has given to another. Only the LIDs
+// that OpenSM lists for it count.
+void read_address(const osm_opensm_t& osm, const osm_physp_t& physp, Port& port) {
+  port.guid = Guid{cl_ntoh64(physp.port_guid)};
+  const unsigned base = cl_ntoh16(physp.port_info.base_lid);
+  const auto owns = [&](unsigned lid) {
+    const osm_port_t* owner = osm_get_port_by_lid_ho(&osm.subn, lid);
+    return lid != 0 && lid <= max_unicast_lid && owner != nullptr && owner->p_physp == &physp;
+  };
+  if (!owns(base)) return;
+  port.lid = static_cast<Lid>(base);
+  const unsigned lmc = ib_port_info_get_lmc(&physp.port_info);
+  for (unsigned offset = 1; offset < 1U << lmc; ++offset) {
+    if (!owns(base + offset)) return;
+  }
+  if (base % (1U << lmc) == 0) port.lmc = lmc;
+}
+
+void read_link(osm_opensm_t& osm, osm_physp_t& physp, const NodeIds& ids, Port& port) {
+  const osm_physp_t* peer = peer_of(physp);
+  if (peer == nullptr || !ids.contains(peer->p_node)) return;
+  port.peer = ids.at(peer->p_node);
+  port.peer_port = PortNumber{peer->port_num};
+  port.rate = {width_of(physp), speed_of(physp)};
+  port.capable_vls = vls_of_code(ib_port_info_get_vl_cap(&physp.port_info));
+  port.operational_vls = target_vls(osm, physp);
+  const osm_subn_opt_t& options = osm.subn.opt;
+  port.healthy =
+      osm_link_is_healthy(&physp) &&
+      !(options.avoid_throttled_links && osm_link_is_throttled(&physp, options.fdr10 == 1));
+}
+
+Node read_node(osm_opensm_t& osm, osm_node_t& source, const NodeIds& ids) {
+  Node node;
+  node.kind = kind_of(source);
+  node.guid = guid_of(source);
+  node.system_guid = Guid{cl_ntoh64(source.node_info.sys_guid)};
+  node.vendor_id = cl_ntoh32(ib_node_info_get_vendor_id(&source.node_info));
+  node.device_id = cl_ntoh16(source.node_info.device_id);
+  node.enhanced_port0 =
+      node.is_switch() && ib_switch_info_is_enhanced_port0(&source.sw->switch_info);
+  if (source.print_desc != nullptr) node.description = source.print_desc;
+  node.ports.resize(source.physp_tbl_size);
+  for (const PortNumber number : node.ports.ids()) {
+    osm_physp_t* physp = port_of(source, raw(number));
+    if (physp == nullptr) continue;
+    Port& port = node.ports[number];
+    if (number != management_port) read_link(osm, *physp, ids, port);
+    if (node.is_switch() ? number == management_port : port.cabled()) {
+      read_address(osm, *physp, port);
+    }
+  }
+  if (node.enhanced_port0) {
+    node.ports[management_port].operational_vls = target_vls(osm, source.physp_table[0]);
+  }
+  return node;
+}
+
+}  // namespace
+
+Fabric snapshot(osm_opensm_t& osm) {
+  NodeIds ids;
+  ids.reserve(cl_qmap_count(&osm.subn.node_guid_tbl));
+  for (const osm_node_t& node : nodes_of(osm)) ids.emplace(&node, static_cast<NodeId>(ids.size()));
+  Nodes nodes;
+  nodes.reserve(ids.size());
+  for (osm_node_t& node : nodes_of(osm)) nodes.push_back(read_node(osm, node, ids));
+  return Fabric(std::move(nodes));
+}
+
+}  // namespace laneshift::plugin
