@@ -40,6 +40,7 @@ class CliqueGrower {
   struct Clique {
     Vertices members;
     std::size_t links = 0;
+    bool needed = false;
   };
 
   explicit CliqueGrower(const Graph& graph)
@@ -142,8 +143,18 @@ std::vector<Vertices> find_cliques(const Graph& graph) {
   for (const Seed seed : seeds_of(graph)) {
     if (!grower.covered(seed)) grown.push_back(grower.grow(seed));
   }
-  std::stable_sort(grown.begin(), grown.end(),
-                   [](const auto& one, const auto& other) { return one.links > other.links; });
+  // Among equals, one that holds a vertex which no other holds goes first.
+  Tally holders(graph.size());
+  for (const auto& clique : grown) {
+    for (const Vertex vertex : clique.members) holders.add(vertex);
+  }
+  for (auto& clique : grown) {
+    clique.needed = std::any_of(clique.members.begin(), clique.members.end(),
+                                [&](Vertex vertex) { return holders[vertex] == 1; });
+  }
+  std::stable_sort(grown.begin(), grown.end(), [](const auto& one, const auto& other) {
+    return std::pair(one.links, one.needed) > std::pair(other.links, other.needed);
+  });
   std::vector<Vertices> cliques;
   cliques.reserve(grown.size());
   for (CliqueGrower::Clique& clique : grown) cliques.push_back(std::move(clique.members));

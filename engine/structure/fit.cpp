@@ -51,10 +51,13 @@ std::size_t wanted_links(const Groups& groups, const std::vector<SwitchId>& memb
 double evidence_for(const Groups& groups, const Fit& fit) {
   const std::size_t switches = groups.group_of.size();
   double naming = log_factorial(switches) - log_factorial(groups.members.size());
-  for (const auto& members : groups.members) {
-    // Within a group, rows and columns or roles have to be named too.
-    const bool plain = groups.shape == GroupShape::all_to_all;
-    naming -= log_factorial(members.size()) * (plain ? 1 : 0.5);
+  for (const GroupId group : groups.members.ids()) {
+    // The orders of a group's switches that make no difference.
+    const GroupExtent extent = extent_of(groups, group);
+    if (groups.shape == GroupShape::all_to_all) naming -= log_factorial(extent.switches);
+    for (const std::size_t count : {extent.rows, extent.columns, extent.leaves, extent.spines}) {
+      naming -= log_factorial(count);
+    }
   }
   const std::size_t others = fit.global + fit.stray;
   return information(fit.local_present + others, pairs_of(switches)) -
@@ -62,22 +65,14 @@ double evidence_for(const Groups& groups, const Fit& fit) {
          information(others, pairs_of(switches) - fit.local_wanted) - naming;
 }
 
-/// Whether the global links are just one more all-to-all dimension, and one too long to pass for
-/// the trunks of a dragonfly, whose switches have half as many global links as local ones.
-bool is_hyperx(const Graph& graph, const Groups& groups, const Fit& fit) {
-  const std::size_t count = groups.members.size();
-  const std::size_t size = (graph.size() + count - 1) / count;
-  if (groups.shape == GroupShape::leaves_and_spines) return false;
-  constexpr std::size_t smallest_cray_pair = 20;
-  const bool short_enough = groups.shape == GroupShape::all_to_all
-                                ? 2 * (count - 1) <= size
-                                : count == 2 && size >= smallest_cray_pair;
-  if (short_enough || ratio(fit.global, size * fit.group_pairs) < least_local_share) return false;
-  const Partition lines = components(subgraph(graph, [&](Vertex one, Vertex other) {
-    return groups.group_of[static_cast<SwitchId>(one)] !=
-           groups.group_of[static_cast<SwitchId>(other)];
-  }));
-  return lines.typical_size() <= count;
+/// Whether most places in the grids are taken, if the shape has grids.
+bool fills_its_grids(const Groups& groups) {
+  std::size_t places = 0;
+  for (const GroupId group : groups.members.ids()) {
+    const GroupExtent extent = extent_of(groups, group);
+    places += extent.rows * extent.columns;
+  }
+  return 4 * places <= 5 * groups.group_of.size();
 }
 
 }  // namespace
@@ -113,11 +108,11 @@ Fit measure_fit(const Graph& graph, const Groups& groups) {
   return fit;
 }
 
-std::optional<std::string> objection(const Graph& graph, const Groups& groups, const Fit& fit) {
+std::optional<std::string> objection(const Groups& groups, const Fit& fit) {
   if (groups.members.size() == 1) return "its switches make a single group";
   const double local_share = ratio(fit.local_present, fit.local_wanted);
   const double least = groups.shape == GroupShape::leaves_and_spines ? 0 : least_evidence;
-  if (local_share < least_local_share || fit.evidence < least ||
+  if (local_share < least_local_share || !fills_its_grids(groups) || fit.evidence < least ||
       ratio(fit.stray, fit.local_present) > most_stray_share) {
     return "its switches do not fall into groups that are linked all to all, by rows and columns, "
            "or as leaves and spines";
@@ -127,7 +122,6 @@ std::optional<std::string> objection(const Graph& graph, const Groups& groups, c
         "its switches fall into {} groups, but only {} of the {} pairs of groups are linked",
         groups.members.size(), fit.linked_group_pairs, fit.group_pairs);
   }
-  if (is_hyperx(graph, groups, fit)) return "it is a HyperX, linked all to all in each dimension";
   return std::nullopt;
 }
 

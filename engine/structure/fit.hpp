@@ -27,7 +27,6 @@ struct Fit {
 [[nodiscard]] Fit measure_fit(const Graph& graph, const Groups& groups);
 
 /// Why the fabric should not be taken for this dragonfly, as a clause for a sentence.
-[[nodiscard]] std::optional<std::string> objection(const Graph& graph, const Groups& groups,
-                                                   const Fit& fit);
+[[nodiscard]] std::optional<std::string> objection(const Groups& groups, const Fit& fit);
 
 }  // namespace laneshift::structure

@@ -8,6 +8,7 @@
 #include "engine/fabric/names.hpp"
 #include "engine/structure/cliques.hpp"
 #include "engine/structure/fit.hpp"
+#include "engine/structure/hyperx.hpp"
 #include "engine/structure/regroup.hpp"
 #include "engine/structure/shapes.hpp"
 
@@ -22,7 +23,7 @@ class Readings {
 
   void consider(Groups groups) {
     const Fit fit = measure_fit(graph_, groups);
-    if (std::optional<std::string> reason = objection(graph_, groups, fit)) {
+    if (std::optional<std::string> reason = objection(groups, fit)) {
       if (why_not_.empty() || fit.evidence > best_evidence_) {
         why_not_ = std::move(*reason);
         best_evidence_ = fit.evidence;
@@ -115,6 +116,7 @@ GroupSearch find_groups(const Fabric& fabric) {
     if (readings.any()) return std::move(readings).result();
   }
   const std::vector<Vertices> cliques = find_cliques(graph);
+  if (is_hyperx(graph, cliques)) return {{}, "it is a HyperX, linked all to all in each dimension"};
   if (consider_cliques(fabric, graph, pack_cliques(graph, cliques), readings)) {
     // Where h is above a, global links can make larger cliques than the groups.
     for (const std::size_t size : smaller_sizes(cliques, graph.size())) {

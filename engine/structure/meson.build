@@ -3,6 +3,7 @@ engine_sources += files(
   'fit.cpp',
   'graph.cpp',
   'groups.cpp',
+  'hyperx.cpp',
   'leaves_and_spines.cpp',
   'regroup.cpp',
   'rows_and_columns.cpp',

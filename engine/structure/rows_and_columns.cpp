@@ -95,8 +95,13 @@ std::optional<Partition> stack_rows(const Graph& graph, const Partition& rows, d
   }
   if (!any) return std::nullopt;
 
-  // A row or a fragment that matches no other goes where most of its links lead.
   const Partition stacks = pack_cliques(matched);
+  // Pairs could be picked from any graph of rows. They mean something only if there was no choice.
+  const auto has_choice = [](const Vertices& partners) { return partners.size() > 1; };
+  const std::size_t choices = std::count_if(matched.begin(), matched.end(), has_choice);
+  if (stacks.typical_size() <= 2 && 2 * choices > matched.size()) return std::nullopt;
+
+  // A row or a fragment that matches no other goes where most of its links lead.
   Labels stacked(graph.size(), unlabelled);
   for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
     const Label stack = stacks.set_of[rows.set_of[vertex]];
