@@ -11,7 +11,10 @@
 namespace laneshift::structure {
 namespace {
 
-constexpr double least_evidence = 4;
+// Small random graphs pass for damaged dragonflies far more often than for whole ones.
+constexpr double least_evidence = 3;
+constexpr double evidence_per_misfit = 35;
+constexpr double information_per_odd_size = 2;
 constexpr double least_local_share = 0.7;
 constexpr double most_stray_share = 0.1;
 
@@ -51,6 +54,10 @@ std::size_t wanted_links(const Groups& groups, const std::vector<SwitchId>& memb
 double evidence_for(const Groups& groups, const Fit& fit) {
   const std::size_t switches = groups.group_of.size();
   double naming = log_factorial(switches) - log_factorial(groups.members.size());
+  Tally sizes(switches + 1);
+  for (const auto& members : groups.members) sizes.add(members.size());
+  naming += information_per_odd_size *
+            static_cast<double>(groups.members.size() - sizes[sizes.commonest()]);
   for (const GroupId group : groups.members.ids()) {
     // The orders of a group's switches that make no difference.
     const GroupExtent extent = extent_of(groups, group);
@@ -111,7 +118,10 @@ Fit measure_fit(const Graph& graph, const Groups& groups) {
 std::optional<std::string> objection(const Groups& groups, const Fit& fit) {
   if (groups.members.size() == 1) return "its switches make a single group";
   const double local_share = ratio(fit.local_present, fit.local_wanted);
-  const double least = groups.shape == GroupShape::leaves_and_spines ? 0 : least_evidence;
+  // In a Dragonfly+ the hosts are evidence too.
+  const double least = groups.shape == GroupShape::leaves_and_spines
+                           ? 0
+                           : least_evidence + evidence_per_misfit * fit.misfit();
   if (local_share < least_local_share || !fills_its_grids(groups) || fit.evidence < least ||
       ratio(fit.stray, fit.local_present) > most_stray_share) {
     return "its switches do not fall into groups that are linked all to all, by rows and columns, "

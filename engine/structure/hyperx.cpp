@@ -30,7 +30,8 @@ bool is_product_at(const Graph& graph, const Lengths& lengths, Vertex vertex) {
   std::size_t two_hops_away = 0;
   for (const std::size_t length : lengths) {
     product *= length;
-    if (product > graph.size()) return false;
+    // A tenth of the switches may be dead.
+    if (9 * product > 10 * graph.size()) return false;
     two_hops_away += neighbours * (length - 1);
     neighbours += length - 1;
   }

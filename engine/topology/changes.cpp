@@ -6,12 +6,12 @@
 #include <cmath>
 #include <queue>
 
+#include "engine/fabric/disjoint_sets.hpp"
 #include "engine/fabric/error.hpp"
 #include "engine/fabric/lids.hpp"
 #include "engine/fabric/parts.hpp"
 #include "engine/fabric/random.hpp"
 #include "engine/topology/blueprint.hpp"
-#include "engine/topology/disjoint_sets.hpp"
 
 namespace laneshift {
 namespace {
