@@ -1,28 +1,138 @@
 #include "engine/formats/read.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
 #include "engine/fabric/error.hpp"
+#include "engine/fabric/names.hpp"
 #include "engine/formats/fabric_readers.hpp"
-#include "engine/formats/file_kind.hpp"
+#include "engine/formats/sources.hpp"
+#include "engine/formats/table_reader.hpp"
 #include "engine/formats/valid_lids.hpp"
 
 namespace laneshift {
+namespace {
+
 using namespace formats;
+using Paths = std::vector<std::filesystem::path>;
+
+struct FabricFile {
+  std::unique_ptr<LineReader> reader;  // Tables may follow the fabric in its file.
+  std::string name;
+  Nodes nodes;
+  std::optional<Supplement> supplement;
+  bool lmc_known = false;
+  std::string shared_lids;
+};
+
+std::string listed(const Paths& paths) {
+  if (paths.empty()) return "the input";
+  const std::string first = paths[0] == "-" ? "standard input" : printable(paths[0].string());
+  return paths.size() == 1 ? first : fmt::format("{} and {} more", first, paths.size() - 1);
+}
+
+void tell(const Warn& warn, const FabricFile& file, const std::string& message) {
+  if (warn && !message.empty()) warn(fmt::format("{}: {}", file.name, message));
+}
+
+Nodes read_nodes(LineReader& in, FileKind kind, const Sources& sources) {
+  if (kind == FileKind::netfile) return read_netfile(in);
+  if (kind == FileKind::port_list) return read_port_list(in);
+  if (kind == FileKind::link_list) return read_link_list(in);
+  SubnetList list = read_subnet_list(in);
+  if (list.marks_subnet_manager && sources.supplement &&
+      sources.supplement->path.parent_path() == sources.fabric->path.parent_path()) {
+    throw InputError(fmt::format(
+        "OpenSM wrote {} over a folder of Laneshift's, so {} and the files it names are stale; let "
+        "OpenSM dump into an empty folder",
+        in.name(), printable(sources.supplement->path.string())));
+  }
+  return std::move(list.nodes);
+}
+
+[[noreturn]] void fail_without_fabric(Sources& sources, const Paths& paths) {
+  constexpr std::string_view remedy =
+      "give ibnetdiscover's output, an ibsim netfile or opensm-subnet.lst";
+  if (paths.size() == 1 && sources.tables.size() == 1 && sources.tables[0].named) {
+    const std::unique_ptr<LineReader> in = sources.tables[0].open();
+    throw InputError(in->placed(
+        in->number() + 1, fmt::format("this is a table, with no fabric before it; {}", remedy)));
+  }
+  throw InputError(fmt::format("there is no fabric in {}; {}", listed(paths), remedy));
+}
+
+FabricFile read_fabric_file(Sources& sources, const Paths& paths, const Warn& warn) {
+  FabricFile file;
+  file.name = listed(paths);
+  if (sources.fabric) {
+    file.reader = sources.fabric->open();
+    file.name = file.reader->name();
+    file.nodes = read_nodes(*file.reader, sources.fabric->kind, sources);
+    file.lmc_known = sources.fabric->kind == FileKind::netfile;
+    file.reader->warn_of_tool_errors(warn);
+  }
+  if (sources.supplement) {
+    file.supplement = read_supplement(*sources.supplement->open(), file.nodes);
+    file.lmc_known = true;
+  }
+  if (file.nodes.empty()) fail_without_fabric(sources, paths);
+  ClearedLids cleared = clear_invalid_lids(file.nodes);
+  tell(warn, file, cleared.invalid);
+  file.shared_lids = std::move(cleared.shared);
+  return file;
+}
+
+void check_lids(const FabricFile& file, const Fabric& fabric, const Warn& warn) {
+  const auto& ends = fabric.end_ports();
+  const auto lacks_lid = [](const EndPort& end) { return end.lid == Lid{}; };
+  const auto first = std::find_if(ends.begin(), ends.end(), lacks_lid);
+  if (first == ends.end()) return;
+  if (fabric.top_lid() == Lid{}) {
+    throw InputError(
+        fmt::format("{}: no port has a LID, and the tables name no port GUIDs; give a "
+                    "fabric that was dumped together with the tables",
+                    file.name));
+  }
+  tell(warn, file,
+       fmt::format("no route can lead to a port without a LID, such as {} ({} in all)",
+                   name_of(fabric, static_cast<EndPortId>(first - ends.begin())),
+                   std::count_if(first, ends.end(), lacks_lid)));
+}
+
+}  // namespace
 
 Fabric read_fabric(const std::filesystem::path& path, const Warn& warn) {
-  LineReader in(path);
-  const auto [kind, complaint] = recognise(in);
-  if (!complaint.empty()) throw InputError(complaint);
-  if (!holds_fabric(kind)) in.fail(in.number() + 1, "this file holds tables, not a fabric");
-  Nodes nodes = kind == FileKind::netfile     ? read_netfile(in)
-                : kind == FileKind::port_list ? read_port_list(in)
-                : kind == FileKind::link_list ? read_link_list(in)
-                                              : read_subnet_list(in).nodes;
-  in.warn_of_tool_errors(warn);
-  const ClearedLids cleared = clear_invalid_lids(nodes);
-  for (const std::string& message : {cleared.invalid, cleared.shared}) {
-    if (warn && !message.empty()) warn(in.name() + ": " + message);
+  Sources sources = find_sources({path}, {});
+  FabricFile file = read_fabric_file(sources, {path}, warn);
+  tell(warn, file, file.shared_lids);
+  return Fabric(std::move(file.nodes));
+}
+
+Subnet read_subnet(const Paths& files_or_folders, const Warn& warn) {
+  Sources sources = find_sources(files_or_folders, warn);
+  FabricFile file = read_fabric_file(sources, files_or_folders, warn);
+  TableReader tables(Fabric(std::move(file.nodes)), file.lmc_known, std::move(file.supplement),
+                     warn);
+  if (file.reader) tables.read(*file.reader);
+  for (Source& source : sources.tables) tables.read(*source.open());
+  if (tables.lacks_lfts()) {
+    if (!sources.complaints.empty()) throw InputError(sources.complaints.front());
+    throw InputError(
+        fmt::format("there are no LFTs in {}; add the output of dump_fts, or the dumps "
+                    "that OpenSM writes when it runs with -D 0x43",
+                    listed(files_or_folders)));
   }
-  return Fabric(std::move(nodes));
+  Subnet subnet = tables.finish();
+  check_lids(file, subnet.fabric, warn);
+  if (!file.shared_lids.empty()) {
+    sources.complaints.push_back(fmt::format("{}: {}", file.name, file.shared_lids));
+  }
+  for (std::string& complaint : sources.complaints) {
+    subnet.tables.gaps.push_back({none<SwitchId>, std::move(complaint)});
+  }
+  return subnet;
 }
 
 }  // namespace laneshift

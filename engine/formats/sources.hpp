@@ -1,0 +1,38 @@
+// Sorts the files and folders that a user names into one fabric and the files that go with it.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/formats/file_kind.hpp"
+
+namespace laneshift::formats {
+
+struct Source {
+  std::filesystem::path path;
+  FileKind kind;
+  bool named;  ///< By the user, and not found in a folder.
+  /// Kept for a pipe, which cannot be opened again. Files are not, since there may be thousands.
+  std::unique_ptr<LineReader> reader{};
+
+  /// A reader that stands before the line that shows the kind. Only once.
+  [[nodiscard]] std::unique_ptr<LineReader> open();
+};
+
+struct Sources {
+  std::optional<Source> fabric;
+  std::optional<Source> supplement;
+  std::vector<Source> tables;
+  /// Of each file in a folder that has the name of one of OpenSM's dumps and holds no table.
+  std::vector<std::string> complaints;
+};
+
+/// A named file must be of a known kind; other files in a folder are passed over. Of several
+/// fabrics a named one counts, and then a subnet list. Throws InputError if that leaves two.
+[[nodiscard]] Sources find_sources(const std::vector<std::filesystem::path>& files_or_folders,
+                                   const Warn& warn);
+
+}  // namespace laneshift::formats

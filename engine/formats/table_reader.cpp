@@ -1,0 +1,126 @@
+#include "engine/formats/table_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "engine/formats/fabric_draft.hpp"
+#include "engine/formats/file_kind.hpp"
+#include "engine/formats/lid_recovery.hpp"
+#include "engine/formats/mft_reader.hpp"
+
+namespace laneshift::formats {
+
+TableReader::TableReader(Fabric fabric, bool lmc_known, std::optional<Supplement> supplement,
+                         Warn warn)
+    : fabric_(std::move(fabric)),
+      lmc_known_(lmc_known),
+      supplement_(std::move(supplement)),
+      warn_(std::move(warn)),
+      ports_(fabric_),
+      lfts_(fabric_, gaps_),
+      sl2vl_(fabric_, gaps_) {
+  for (const EndPortId id : fabric_.end_ports().ids()) {
+    end_ports_by_node_[fabric_.node(fabric_.end_port(id).node).guid].push_back(id);
+  }
+}
+
+void TableReader::read(LineReader& in) {
+  heading_.reset();
+  for (std::string_view line; in.next(line);) {
+    if (line.empty() || line.front() == '#') continue;
+    if (line.front() >= '0' && line.front() <= '9') {
+      read_row(in, line);
+    } else if (opens_table(line)) {
+      read_heading(in, line);
+    } else {
+      in.skip(line);
+    }
+  }
+  in.warn_of_tool_errors(warn_);
+}
+
+void TableReader::read_heading(LineReader& in, std::string_view line) {
+  heading_.reset();
+  if (line.starts_with("PathRecord")) {
+    path_sls().read_record(in);
+  } else if (line.starts_with("Unicast") || contains(Cursor(line).word(), "dump_ucast_routes")) {
+    lfts_.read_table(in, line);
+  } else if (line.starts_with("Multicast") || !contains(line, ",")) {
+    read_mft(in, line, fabric_, multicast_, gaps_);
+  } else {
+    Cursor cursor(line);
+    cursor.until("0x");
+    const Guid guid{cursor.hex_digits().value_or(0)};
+    cursor.until("LID");
+    heading_ = ports_.find(guid, as_lid(cursor.decimal().value_or(0)));
+  }
+}
+
+void TableReader::read_row(const LineReader& in, std::string_view line) {
+  constexpr std::size_t longest_lid = std::string_view("0x0000").size();
+  Cursor cursor(line);
+  const Cursor::Number first = cursor.hex();
+  if (!first) {
+    // Anything else that starts with a digit may be a prompt or a time of day.
+    if (Cursor row(line); heading_ && row.decimal() && (row.done() || row.decimal())) {
+      sl2vl_.read_opensm_row(in, line, *heading_);
+    }
+  } else if (heading_ && cursor.rest().starts_with(':')) {
+    path_sls().read_row(in, Cursor(line), {&*heading_, *heading_ == none<EndPortId> ? 0U : 1U});
+  } else if (Cursor(line).word().size() <= longest_lid && !opens_table(line)) {
+    gaps_.add(none<SwitchId>, "stray row",
+              in.placed(fmt::format("the row {} is damaged, or its table's heading is missing",
+                                    excerpt(line))));
+  } else if (contains(cursor.rest(), "0x")) {
+    sl2vl_.read_packed_row(in, cursor, end_ports_named(Guid{*first}));
+  } else {
+    path_sls().read_row(in, cursor, end_ports_named(Guid{*first}));
+  }
+}
+
+const std::vector<EndPortId>& TableReader::end_ports_named(Guid guid) {
+  const auto found = end_ports_by_node_.find(guid);
+  if (found != end_ports_by_node_.end()) return found->second;
+  // A port list has no node GUIDs, and a newer adapter's is that of its port.
+  static const std::vector<EndPortId> no_ports;
+  const EndPortId port = ports_.find(guid, PortFinder::Naming::real);
+  return port == none<EndPortId> ? no_ports : end_ports_by_node_[guid] = {port};
+}
+
+void TableReader::settle_lids() {
+  if (std::exchange(lids_settled_, true)) return;
+  // Only LIDs change, so every id stays what it was.
+  if (std::optional<Fabric> completed = recover_lids(fabric_, ports_, lfts_, lmc_known_)) {
+    fabric_ = std::move(*completed);
+  }
+}
+
+PathSlReader& TableReader::path_sls() {
+  if (!path_sls_) {
+    settle_lids();
+    const bool stated = supplement_ && supplement_->paths;
+    path_sls_.emplace(fabric_, stated ? supplement_->paths->sources : PathSls::Sources::by_end_port,
+                      gaps_);
+  }
+  return *path_sls_;
+}
+
+Subnet TableReader::finish() {
+  settle_lids();
+  compare_lids(fabric_, ports_, lfts_, gaps_, warn_);
+  Tables tables;
+  tables.lfts = lfts_.finish();
+  tables.multicast = std::move(multicast_);
+  sl2vl_.finish(tables);
+  const bool paths_stated = supplement_ && supplement_->paths;
+  if (path_sls_ && !paths_stated) path_sls_->require_all_hosts();
+  if (path_sls_ || paths_stated) tables.path_sls = path_sls().finish();
+  tables.gaps = gaps_.all();
+  if (supplement_) {
+    apply_supplement(*supplement_, path_sls_ ? path_sls_->rows() : 0, fabric_, tables);
+  }
+  return {std::move(fabric_), std::move(tables)};
+}
+
+}  // namespace laneshift::formats

@@ -1,0 +1,50 @@
+// Reads files of tables for one fabric. A file may hold any mix of tables, one after another: each
+// heading hands the lines under it to the reader of its kind.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/formats/lft_reader.hpp"
+#include "engine/formats/path_sl_reader.hpp"
+#include "engine/formats/port_finder.hpp"
+#include "engine/formats/sl2vl_reader.hpp"
+#include "engine/formats/supplement.hpp"
+
+namespace laneshift::formats {
+
+class TableReader {
+ public:
+  TableReader(Fabric fabric, bool lmc_known, std::optional<Supplement> supplement, Warn warn);
+  TableReader(const TableReader&) = delete;
+  TableReader& operator=(const TableReader&) = delete;
+
+  void read(LineReader& in);
+  /// Whether the fabric has switches and no LFT has been seen.
+  [[nodiscard]] bool lacks_lfts() const { return fabric_.switch_count() > 0 && !lfts_.saw_table(); }
+  [[nodiscard]] Subnet finish();
+
+ private:
+  void read_heading(LineReader& in, std::string_view line);
+  void read_row(const LineReader& in, std::string_view line);
+  [[nodiscard]] const std::vector<EndPortId>& end_ports_named(Guid guid);
+  void settle_lids();
+  PathSlReader& path_sls();
+
+  Fabric fabric_;
+  bool lmc_known_;
+  std::optional<Supplement> supplement_;
+  Warn warn_;
+  GapList gaps_;
+  PortFinder ports_;
+  LftReader lfts_;
+  Sl2vlReader sl2vl_;
+  std::optional<PathSlReader> path_sls_;
+  std::map<Lid, MulticastGroup> multicast_;
+  std::unordered_map<Guid, std::vector<EndPortId>> end_ports_by_node_;
+  std::optional<EndPortId> heading_;  ///< The port whose rows follow; none if it is unknown.
+  bool lids_settled_ = false;
+};
+
+}  // namespace laneshift::formats
