@@ -1,1 +1,1 @@
-tool_sources += files()
+tool_sources += files('emulator.cpp', 'engines.cpp', 'subnet_manager.cpp')

@@ -81,7 +81,7 @@ struct Finished {
   std::string err;
 };
 
-/// Runs a program to its end, with no input.
+/// Runs a program to its end, with no input and barred from the adapters.
 Finished run_to_end(const std::vector<std::string>& arguments,
                     const std::vector<std::string>& environment = {});
 

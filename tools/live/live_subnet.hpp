@@ -12,7 +12,7 @@ namespace laneshift::tools {
 
 enum class AskPathSls : std::uint8_t {
   never,
-  if_they_matter,  ///< Only if some SL2VL map treats two SLs differently.
+  if_they_matter,  ///< Not if all SLs are mapped alike, or the tables are safe on any SL.
   always,
 };
 

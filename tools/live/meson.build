@@ -1,1 +1,26 @@
-tool_sources += files()
+live_deps = [engine_dep, dependency('libibnetdisc'), dependency('libibmad'), dependency('libibumad')]
+live_dep = declare_dependency(
+  link_with: static_library(
+    'laneshift-live',
+    files('discovery.cpp', 'handover.cpp', 'live_subnet.cpp', 'node_tables.cpp', 'query_port.cpp'),
+    dependencies: live_deps,
+    override_options: ['optimization=1'],
+  ),
+  dependencies: live_deps,
+)
+
+read_back_program = executable(
+  'laneshift-read-back',
+  'read_back_main.cpp',
+  dependencies: live_dep,
+  install: true,
+  install_dir: get_option('libdir') / 'laneshift',
+)
+
+# Whatever holds the emulator runs that program, so building the one builds the other.
+read_back_stamp = custom_target(
+  output: 'read-back.stamp',
+  command: ['touch', '@OUTPUT@'],
+  depends: read_back_program,
+)
+tool_deps += [live_dep, declare_dependency(sources: read_back_stamp)]

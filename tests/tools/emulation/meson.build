@@ -1,0 +1,5 @@
+suites += {
+  'name': 'emulation',
+  'sources': files('emulator_test.cpp'),
+  'dependencies': tools_dep,
+}

@@ -1,0 +1,34 @@
+// The topology as libibnetdisc finds it, with what later queries need to know of each node.
+#pragma once
+
+#include <infiniband/ibnetdisc.h>
+
+#include <memory>
+#include <optional>
+
+#include "tools/live/live_subnet.hpp"
+
+namespace laneshift::tools {
+
+class Discovery {
+ public:
+  explicit Discovery(const PortOptions& options);
+
+  /// The fabric, with empty tables whose gaps name the ports and nodes that did not answer.
+  [[nodiscard]] LiveSubnet subnet() const;
+
+  /// A field of the SwitchInfo that was read.
+  [[nodiscard]] unsigned switch_field(SwitchId id, MAD_FIELDS field) const;
+  /// A field of the PortInfo that was read; 0 if the port did not answer.
+  [[nodiscard]] unsigned port_field(PortRef port, MAD_FIELDS field) const;
+  /// The directed route to a switch, or into this port of another node. Empty if there is none.
+  [[nodiscard]] std::optional<ib_dr_path_t> path_to(PortRef port) const;
+
+ private:
+  std::unique_ptr<ibnd_fabric_t, decltype(&ibnd_destroy_fabric)> found_;
+  Fabric fabric_;
+  IdVector<NodeId, ibnd_node_t*> nodes_;
+  std::vector<std::string> address_faults_;
+};
+
+}  // namespace laneshift::tools
