@@ -14,13 +14,9 @@
 
 #include "engine/fabric/fabric.hpp"
 #include "engine/plan/lane_plan.hpp"
+#include "engine/structure/coordinates/lattice.hpp"
 
 namespace laneshift {
-
-inline constexpr int max_dimensions = 4;
-
-/// Coordinates start at 0. Those of unused axes stay 0.
-using Point = std::array<std::uint32_t, max_dimensions>;
 
 /// The sign of a move along each axis. Diagonals are directions too.
 struct Direction {

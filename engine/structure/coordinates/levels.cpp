@@ -7,6 +7,8 @@
 #include <numeric>
 #include <vector>
 
+#include "engine/structure/coordinates/neighbours.hpp"
+
 namespace laneshift {
 namespace {
 
@@ -48,9 +50,9 @@ std::vector<SwitchId> certain_leaves(const Fabric& fabric) {
   const std::size_t usual = usual_host_count(fabric);
   std::vector<SwitchId> leaves;
   for (const SwitchId id : fabric.switches()) {
-    if (2 * fabric.host_count(id) > usual && !serves_as_spine(fabric, id, usual)) {
-      leaves.push_back(id);
-    }
+    const std::size_t hosts = fabric.host_count(id);
+    const bool filled = hosts > 1 ? 2 * hosts >= usual : hosts == 1 && usual == 1;
+    if (filled && !serves_as_spine(fabric, id, usual)) leaves.push_back(id);
   }
   return leaves;
 }
@@ -71,29 +73,17 @@ Heights hops_from_leaves(const Fabric& fabric, std::vector<SwitchId> reached) {
   return level;
 }
 
-std::vector<SwitchId> neighbours(const Fabric& fabric, SwitchId id) {
-  std::vector<SwitchId> found;
-  for (const ChannelId out : fabric.channels_from(id)) found.push_back(fabric.channel(out).to);
-  std::sort(found.begin(), found.end());
-  found.erase(std::unique(found.begin(), found.end()), found.end());
-  return found;
-}
-
 // Whether one leaf is cabled to over three quarters of this switch's neighbours.
-bool is_wired_like_a_leaf(const Fabric& fabric, const Heights& level, SwitchId id) {
-  const std::vector<SwitchId> spines = neighbours(fabric, id);
-  IdVector<SwitchId, std::uint16_t> shared(fabric.switch_count());
-  IdVector<SwitchId, SwitchId> counted_for(fabric.switch_count(), none<SwitchId>);
-  for (const SwitchId spine : spines) {
+bool is_wired_like_a_leaf(const Neighbours& neighbours, const Heights& level, SwitchId id) {
+  IdVector<SwitchId, std::uint16_t> shared(neighbours.size());
+  for (const SwitchId spine : neighbours[id]) {
     if (level[spine] != 1) return false;
-    for (const ChannelId down : fabric.channels_from(spine)) {
-      const SwitchId leaf = fabric.channel(down).to;
-      if (level[leaf] != 0 || counted_for[leaf] == spine) continue;
-      counted_for[leaf] = spine;
-      ++shared[leaf];
+    for (const SwitchId leaf : neighbours[spine]) {
+      if (level[leaf] == 0 && std::size_t{4} * ++shared[leaf] > 3 * neighbours[id].size())
+        return true;
     }
   }
-  return std::size_t{4} * *std::max_element(shared.begin(), shared.end()) > 3 * spines.size();
+  return false;
 }
 
 bool forms_tree(const Fabric& fabric, const Heights& level) {
@@ -113,9 +103,10 @@ bool forms_tree(const Fabric& fabric, const Heights& level) {
 
 Levels find_levels(const Fabric& fabric) {
   std::vector<SwitchId> leaves = certain_leaves(fabric);
+  const Neighbours neighbours(fabric);
   const Heights rough = hops_from_leaves(fabric, leaves);
   for (const SwitchId id : fabric.switches()) {
-    if (rough[id] == 2 && is_wired_like_a_leaf(fabric, rough, id)) leaves.push_back(id);
+    if (rough[id] == 2 && is_wired_like_a_leaf(neighbours, rough, id)) leaves.push_back(id);
   }
   Levels levels{hops_from_leaves(fabric, leaves)};
   for (const Hops level : levels.level)

@@ -1,1 +1,1 @@
-engine_sources += files('levels.cpp')
+engine_sources += files('lattice.cpp', 'lattice_axes.cpp', 'levels.cpp')

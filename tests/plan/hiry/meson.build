@@ -1,1 +1,1 @@
-suites += {'name': 'hiry', 'sources': files('hiry_test.cpp')}
+suites += {'name': 'hiry', 'sources': files('coordinates_test.cpp', 'hiry_test.cpp')}
