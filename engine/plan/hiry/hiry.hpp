@@ -13,6 +13,8 @@ struct HiryOptions {
   int vls = 2;         ///< The plans use 2 at most.
   int dimensions = 0;  ///< Of the coordinates, 1 to 4; 0 tries them all.
   Execution execution{};
+  /// VLs beyond the two that get ranks too, though no turn takes them: room for more layers.
+  int spare_vls = 0;
 };
 
 /// The few most promising plans for a connected fabric, best first. There is always one. Each has

@@ -1,0 +1,198 @@
+// The any-SL plan already gives most pairs a shortest route, so its tables are the start. Each
+// entry that leads the long way round is then turned onto a shorter route, if all the pairs that
+// use it find a layer in which their routes are legal. The tables are safe after every step, so
+// running out of layers only leaves some routes as long as they were.
+#include "engine/route/layers/layers.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "engine/fabric/parts.hpp"
+#include "engine/load/quality.hpp"
+#include "engine/plan/hiry/hiry.hpp"
+#include "engine/route/layers/pair_layers.hpp"
+#include "engine/route/router.hpp"
+
+namespace laneshift {
+namespace {
+
+constexpr int max_networks = 8;
+// Hops examined before the remaining detours are left alone: some seconds of work.
+constexpr std::size_t max_effort = 300'000'000;
+
+class Shortener {
+ public:
+  Shortener(const Fabric& fabric, Lfts& lfts, PairLayers& layers, const Execution& execution)
+      : fabric_(fabric),
+        lfts_(lfts),
+        layers_(layers),
+        load_(measure_quality(fabric, lfts, {.execution = execution}).load) {}
+
+  /// Returns how many routes to this switch's LIDs are still detours.
+  std::size_t shorten_routes_to(SwitchId home) {
+    const auto shortest = hops_from(fabric_, home);
+    std::vector<SwitchId> nearest_first;
+    for (const SwitchId id : fabric_.switches()) nearest_first.push_back(id);
+    std::stable_sort(nearest_first.begin(), nearest_first.end(),
+                     [&](SwitchId one, SwitchId other) { return shortest[one] < shortest[other]; });
+    std::size_t detours = 0;
+    hops_.resize(fabric_.switch_count());
+    for (const EndPortId id : fabric_.end_ports_of(home)) {
+      for (const Lid lid : fabric_.end_port(id).lids()) {
+        lid_ = lid;
+        hops_[home] = 0;
+        count_hops(upstream_of(home));
+        for (const SwitchId at : nearest_first) {
+          if (hops_[at] > shortest[at] && layers_.effort() < max_effort) shorten(at);
+          if (hops_[at] > shortest[at]) ++detours;
+        }
+      }
+    }
+    return detours;
+  }
+
+ private:
+  [[nodiscard]] ChannelId exit(SwitchId at) const {
+    return fabric_.channel_at(at, lfts_.at(at, lid_));
+  }
+
+  // This switch and all whose route passes it, each after the next on its route.
+  [[nodiscard]] std::vector<SwitchId> upstream_of(SwitchId id) const {
+    std::vector<SwitchId> found{id};
+    for (std::size_t next = 0; next < found.size(); ++next) {
+      for (const ChannelId out : fabric_.channels_from(found[next])) {
+        const Channel& back = fabric_.channel(out);
+        if (lfts_.at(back.to, lid_) == back.to_port) found.push_back(back.to);
+      }
+    }
+    return found;
+  }
+
+  void count_hops(const std::vector<SwitchId>& switches) {
+    for (const SwitchId id : switches) {
+      if (exit(id) != none<ChannelId>) hops_[id] = hops_[fabric_.channel(exit(id)).to] + 1;
+    }
+  }
+
+  [[nodiscard]] std::vector<ChannelId> route_from(ChannelId first) const {
+    std::vector<ChannelId> route;
+    for (ChannelId id = first; id != none<ChannelId>; id = exit(fabric_.channel(id).to)) {
+      route.push_back(id);
+    }
+    return route;
+  }
+
+  // Shortest first, then by the load on the busiest channel. No shortcut takes an unhealthy link.
+  [[nodiscard]] std::vector<ChannelId> shortcuts(SwitchId at) const {
+    std::vector<std::tuple<Hops, std::uint64_t, ChannelId>> ranked;
+    for (const ChannelId first : fabric_.channels_from(at)) {
+      const Channel& channel = fabric_.channel(first);
+      if (hops_[channel.to] + 1 >= hops_[at]) continue;
+      if (!fabric_.port(first).healthy || !fabric_.port(channel.reverse).healthy) continue;
+      std::uint64_t busiest = 0;
+      for (const ChannelId id : route_from(first)) busiest = std::max(busiest, load_[id]);
+      ranked.emplace_back(hops_[channel.to], busiest, first);
+    }
+    std::sort(ranked.begin(), ranked.end());
+    std::vector<ChannelId> channels;
+    for (const auto& entry : ranked) channels.push_back(std::get<ChannelId>(entry));
+    return channels;
+  }
+
+  void shorten(SwitchId at) {
+    const ChannelId before = exit(at);
+    const std::vector<SwitchId> sources = upstream_of(at);
+    for (const ChannelId shortcut : shortcuts(at)) {
+      lfts_.at(at, lid_) = fabric_.channel(shortcut).from_port;
+      if (!layers_.admit(sources, lid_)) continue;
+      count_hops(sources);
+      move_load(sources, before, shortcut);
+      return;
+    }
+    lfts_.at(at, lid_) = fabric_.channel(before).from_port;
+  }
+
+  void move_load(const std::vector<SwitchId>& sources, ChannelId from, ChannelId to) {
+    const EndPort& destination = fabric_.end_port(fabric_.owner(lid_));
+    if (!destination.is_host() || destination.lid != lid_) return;
+    std::size_t routes = 0;
+    for (const SwitchId id : sources) routes += fabric_.host_count(id);
+    for (const ChannelId id : route_from(to)) load_[id] += routes;
+    for (const ChannelId id : route_from(from)) load_[id] -= routes;
+  }
+
+  const Fabric& fabric_;
+  Lfts& lfts_;
+  PairLayers& layers_;
+  IdVector<ChannelId, std::uint64_t> load_;
+  Lid lid_{};
+  IdVector<SwitchId, Hops> hops_;  // Along the present routes to lid_.
+};
+
+// An SL that the site drops carries nothing, and the multicast SL must keep the base plan's lanes.
+std::vector<Sl> open_sls(const RouteOptions& options, int layers) {
+  std::vector<Sl> sls;
+  for (const Sl sl : IdRange<Sl>(1, layers)) {
+    const bool multicast = options.multicast_sl && raw(*options.multicast_sl) % layers == raw(sl);
+    if (options.qos[sl] != drop_vl && !multicast) sls.push_back(sl);
+  }
+  return sls;
+}
+
+void prefer_previous_sls(const Fabric& fabric, const Routing& previous, PairLayers& layers) {
+  std::vector<std::pair<SwitchId, EndPortId>> kept;
+  for (const SwitchId id : fabric.switches()) {
+    if (const auto before = previous.fabric.find_switch(fabric.node(id).guid)) {
+      kept.emplace_back(id, previous.fabric.end_ports_of(*before)[0]);
+    }
+  }
+  for (const auto& [destination, old_destination] : kept) {
+    const Lid lid = previous.fabric.end_port(old_destination).lid;
+    for (const auto& [source, old_source] : kept) {
+      layers.prefer(source, destination, previous.tables.path_sls->at(old_source, lid));
+    }
+  }
+}
+
+PathSls path_sls_of(const Fabric& fabric, const PairLayers& layers) {
+  PathSls sls(fabric, PathSls::Sources::by_switch);
+  for (const EndPort& destination : fabric.end_ports()) {
+    if (destination.home == none<SwitchId>) continue;
+    for (const Lid lid : destination.lids()) {
+      for (const SwitchId source : fabric.switches()) {
+        sls.at(fabric.end_ports_of(source)[0], lid) = layers.sl(source, destination.home);
+      }
+    }
+  }
+  return sls;
+}
+
+}  // namespace
+
+std::optional<LayeredRouting> route_in_layers(const Fabric& fabric, const RouteOptions& options,
+                                              const Routing* previous) {
+  if (options.vls < 2 || options.sls < 2) return std::nullopt;
+  const int layer_count = std::min(options.sls, static_cast<int>(sl_count));
+  const LanePlan base = hiry_plans(fabric, {.dimensions = options.dimensions,
+                                            .execution = options.execution,
+                                            .spare_vls = std::min(options.vls, max_networks) - 2})
+                            .front();
+  Lfts lfts = grow_trees(fabric, base, options);
+  PairLayers layers(fabric, base, lfts, open_sls(options, layer_count));
+  if (previous != nullptr && previous->tables.path_sls) {
+    prefer_previous_sls(fabric, *previous, layers);
+  }
+  Shortener shortener(fabric, lfts, layers, options.execution);
+  std::size_t detours = 0;
+  for (const SwitchId home : fabric.switches()) {
+    detours += shortener.shorten_routes_to(home);
+    options.execution.report("assigning SLs", raw(home) + 1, fabric.switch_count());
+  }
+  layers.settle();
+  return LayeredRouting{layers.plan(layer_count), std::move(lfts), path_sls_of(fabric, layers),
+                        detours};
+}
+
+}  // namespace laneshift
