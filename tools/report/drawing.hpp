@@ -1,0 +1,26 @@
+// The fabric as SVG, with load as colour.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/verify/findings.hpp"
+#include "tools/report/layout.hpp"
+
+namespace laneshift::tools {
+
+struct Overlay {
+  const IdVector<ChannelId, std::uint64_t>& load;
+  std::uint64_t top_load;  ///< The end of the colour scale.
+  const std::optional<CreditLoop>& loop;
+  const std::vector<Gap>& gaps;
+};
+
+/// One line stands for all cables between two switches, in the colour of their busiest channel.
+[[nodiscard]] std::string draw_fabric(const Fabric& fabric, const Layout& layout,
+                                      const Overlay& overlay);
+
+/// What the colours and marks mean.
+[[nodiscard]] std::string draw_key(std::uint64_t top_load, bool with_loop, bool with_gaps);
+
+}  // namespace laneshift::tools

@@ -1,0 +1,61 @@
+#include "tools/report/layout.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/fabric/parts.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/report/shapes.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+Layout lay_out_connected(const Fabric& fabric) {
+  const GroupSearch search = find_groups(fabric);
+  const std::optional<Lattice> lattice = find_lattice(fabric);
+  // A HyperX is also a dragonfly with trunked links, and a small tree can be a ring.
+  const bool whole_lattice = lattice && lattice->missing_links + lattice->missing_switches == 0;
+  if (!search.candidates.empty() && !whole_lattice)
+    return ring_of_groups(search.candidates.front());
+  if (const Levels levels = find_levels(fabric); levels.is_tree) {
+    return tree_in_levels(fabric, levels);
+  }
+  return lattice ? grid(*lattice) : disc(fabric);
+}
+
+}  // namespace
+
+Layout lay_out(const Fabric& fabric) {
+  const std::vector<std::vector<SwitchId>> parts = connected_parts(fabric);
+  if (parts.size() <= 1) return parts.empty() ? disc(fabric) : lay_out_connected(fabric);
+
+  const std::vector<SwitchId>& largest = parts.front();
+  Layout layout = lay_out_connected(extract_part(fabric, largest));
+  const std::size_t others = fabric.switch_count() - largest.size();
+  layout.shape += ", and below it " + counted(others, "switch", "switches") + " cut off from it";
+  IdVector<SwitchId, SwitchId> in_largest(fabric.switch_count(), none<SwitchId>);
+  IdVector<SwitchId, Xy> places(fabric.switch_count());
+  for (const SwitchId id : layout.places.ids()) {
+    in_largest[largest[raw(id)]] = id;
+    places[largest[raw(id)]] = layout.places[id];
+  }
+  layout.spacing = std::min(layout.spacing, Layout::width / std::sqrt(4.0 * others));
+  const double step = std::clamp(layout.spacing, 12.0, 60.0);
+  Xy next{drawing_margin, layout.height + drawing_margin};
+  for (std::size_t part = 1; part < parts.size(); ++part) {
+    for (const SwitchId id : parts[part]) {
+      if (next.x > Layout::width - drawing_margin) next = {drawing_margin, next.y + 2 * step};
+      places[id] = next;
+      next.x += step;
+    }
+    next.x += step;
+  }
+  layout.height = next.y + 2 * drawing_margin;
+  layout.places = std::move(places);
+  layout.bow = [in_largest, bow = std::move(layout.bow)](SwitchId one, SwitchId other) {
+    return in_largest[one] == none<SwitchId> ? 0.15 : bow(in_largest[one], in_largest[other]);
+  };
+  return layout;
+}
+
+}  // namespace laneshift::tools

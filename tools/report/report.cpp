@@ -1,0 +1,201 @@
+#include "tools/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <ostream>
+
+#include "engine/fabric/names.hpp"
+#include "engine/formats/write.hpp"
+#include "tools/analysis/verdict_output.hpp"
+#include "tools/report/chart.hpp"
+#include "tools/report/drawing.hpp"
+#include "tools/report/page.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+// The loop that the earliest verdict shows.
+const std::optional<CreditLoop>& loop_of(const TableSet& set) {
+  return set.verdicts.tiers.back().findings.credit_loop;
+}
+
+std::string last_line(std::string_view text) {
+  while (text.ends_with('\n')) text.remove_suffix(1);
+  return std::string(text.substr(text.rfind('\n') + 1));
+}
+
+std::string verdict_cell(const Verdict& verdict) {
+  if (!verdict.adds_traffic) return R"(<td class="note">none in this fabric</td>)";
+  std::string text(to_string(verdict.safety));
+  const Findings& findings = verdict.findings;
+  if (verdict.safety == Safety::unsafe) {
+    if (findings.credit_loop) text += ", credit loop";
+    if (!findings.losses.empty()) text += ", " + counted(findings.lost_pairs(), "pair") + " lost";
+    if (!findings.multicast_faults.empty()) text += ", multicast fault";
+  }
+  return fmt::format(R"(<td class="{}">{}</td>)", to_string(verdict.safety), text);
+}
+
+std::string verdicts_section(const std::vector<TableSet>& sets, bool strict) {
+  std::string heads;
+  std::string results;
+  std::string details;
+  for (const TableSet& set : sets) {
+    const std::string text = verdicts_text(set.fabric, set.verdicts, strict);
+    heads += fmt::format("<th>{}</th>", escaped(set.name));
+    results +=
+        fmt::format(R"(<td class="{}">{}</td>)", to_string(set.verdicts.decisive(strict).safety),
+                    escaped(last_line(text)));
+    const bool open = sets.size() == 1 && !set.verdicts.passed(strict);
+    details += fmt::format(
+        "<details{}><summary>Findings in full{}</summary><pre>{}</pre></details>\n",
+        open ? " open" : "", sets.size() > 1 ? ": " + escaped(set.name) : "", escaped(text));
+  }
+  std::string html = fmt::format(
+      "<h2>Verdicts</h2>\n<table "
+      "id=\"verdicts\">\n<tr><th></th>{}</tr>\n<tr><th>Result</th>{}</tr>\n",
+      heads, results);
+  for (const Tier tier : IdRange<Tier>(0, tier_count)) {
+    html += fmt::format("<tr><td>{}</td>", escaped(title_of(tier)));
+    for (const TableSet& set : sets) html += verdict_cell(set.verdicts[tier]);
+    html += "</tr>\n";
+  }
+  return html + "</table>\n" + details;
+}
+
+std::uint64_t top_load(const std::vector<TableSet>& sets) {
+  std::uint64_t top = 0;
+  for (const TableSet& set : sets) top = std::max(top, set.quality->peak_load);
+  return top;
+}
+
+bool same_wiring(const Fabric& one, const Fabric& other) {
+  const auto same_ends = [](const Channel& first, const Channel& second) {
+    return first.from == second.from && first.to == second.to;
+  };
+  return one.switch_count() == other.switch_count() &&
+         std::equal(one.channels().begin(), one.channels().end(), other.channels().begin(),
+                    other.channels().end(), same_ends);
+}
+
+std::string fabric_section(const std::vector<TableSet>& sets) {
+  std::string figures;
+  Layout layout;
+  const Fabric* laid_out = nullptr;
+  bool loops = false;
+  bool gaps = false;
+  for (const TableSet& set : sets) {
+    if (laid_out == nullptr || !same_wiring(*laid_out, set.fabric)) layout = lay_out(set.fabric);
+    laid_out = &set.fabric;
+    loops |= loop_of(set).has_value();
+    gaps |= !set.tables.gaps.empty();
+    figures += fmt::format(
+        "<figure><figcaption><b>{}</b>: {}</figcaption>\n{}</figure>\n", escaped(set.name),
+        escaped(layout.shape),
+        draw_fabric(set.fabric, layout,
+                    {set.quality->load, top_load(sets), loop_of(set), set.tables.gaps}));
+  }
+  return fmt::format(
+      "<h2>Fabric</h2>\n{}<div class=\"sides\">\n{}</div>\n<p class=\"note\">Load counts one route "
+      "for each ordered pair of hosts. A line stands for all cables between two switches, and "
+      "shows "
+      "their busiest channel. Point at a switch to see its name and its links.</p>\n",
+      draw_key(top_load(sets), loops, gaps), figures);
+}
+
+std::string histograms_section(const std::vector<TableSet>& sets) {
+  constexpr int most_bins = 24;
+  const double bin = std::max(1.0, round_step(static_cast<double>(top_load(sets)), most_bins));
+  BarChart loads{"Channel load", "Routes on a channel", "Channels", {}, bin};
+  BarChart lengths{"Path length", "Cables between switches", "Pairs of hosts"};
+  for (const TableSet& set : sets) {
+    const std::string name = sets.size() > 1 ? set.name : "";
+    std::vector<Xy>& bins = loads.series.emplace_back(Series{name, {}}).points;
+    for (const std::uint64_t load : set.quality->load) {
+      const auto index = static_cast<std::size_t>(static_cast<double>(load) / bin);
+      while (bins.size() <= index) bins.push_back({static_cast<double>(bins.size()) * bin, 0});
+      ++bins[index].y;
+    }
+    std::vector<Xy>& hops = lengths.series.emplace_back(Series{name, {}}).points;
+    for (const std::uint64_t pairs : set.quality->pairs_by_hops) {
+      hops.push_back({static_cast<double>(hops.size()), static_cast<double>(pairs)});
+    }
+  }
+  return fmt::format("<h2>Histograms</h2>\n<div class=\"sides\">\n{}{}</div>\n", to_svg(loads),
+                     to_svg(lengths));
+}
+
+std::vector<Figure> figures_of(const TableSet& set) {
+  std::size_t hosts = 0;
+  for (const SwitchId id : set.fabric.switches()) hosts += set.fabric.host_count(id);
+  std::vector<Figure> figures{
+      {"Switches", with_commas(set.fabric.switch_count())},
+      {"Host ports", with_commas(hosts)},
+      {"Cables between switches", with_commas(set.fabric.channels().size() / 2)},
+      {"Peak load", with_commas(set.quality->peak_load)},
+      {"Stretch", fmt::format("{:.3f}", set.quality->stretch)}};
+  figures.insert(figures.end(), set.figures.begin(), set.figures.end());
+  return figures;
+}
+
+std::string figures_section(const std::vector<TableSet>& sets) {
+  Rows rows{{""}};
+  for (const TableSet& set : sets) {
+    rows.front().push_back(set.name);
+    for (const auto& [name, value] : figures_of(set)) {
+      const auto named = [&wanted = name](const auto& row) { return row.front() == wanted; };
+      auto row = std::find_if(rows.begin() + 1, rows.end(), named);
+      if (row == rows.end()) row = rows.insert(row, {name});
+      row->resize(sets.size() + 1);
+      (*row)[rows.front().size() - 1] = value;
+    }
+  }
+  return "<h2>Figures</h2>\n" + html_table(rows);
+}
+
+std::string busiest_section(const std::vector<TableSet>& sets) {
+  constexpr std::size_t shown = 10;
+  std::string html;
+  for (const TableSet& set : sets) {
+    const auto& load = set.quality->load;
+    std::vector<ChannelId> busy;
+    for (const ChannelId id : load.ids()) {
+      if (load[id] > 0) busy.push_back(id);
+    }
+    if (busy.empty()) continue;
+    std::stable_sort(busy.begin(), busy.end(),
+                     [&](ChannelId one, ChannelId other) { return load[one] > load[other]; });
+    busy.resize(std::min(busy.size(), shown));
+    Rows rows{{"Routes", "From", "To"}};
+    for (const ChannelId id : busy) {
+      rows.push_back({with_commas(load[id]), name_of(set.fabric, id),
+                      name_of(set.fabric, set.fabric.channel(id).reverse)});
+    }
+    if (sets.size() > 1) html += fmt::format("<h3>{}</h3>\n", escaped(set.name));
+    html += html_table(rows);
+  }
+  return html.empty() ? html : "<h2>Busiest channels</h2>\n" + html;
+}
+
+}  // namespace
+
+void write_report(const std::filesystem::path& path, const std::vector<TableSet>& sets,
+                  const ReportOptions& options) {
+  std::deque<Quality> qualities;
+  std::vector<TableSet> measured = sets;
+  for (TableSet& set : measured) {
+    if (set.quality != nullptr) continue;
+    set.quality = &qualities.emplace_back(
+        measure_quality(set.fabric, set.tables.lfts, {.execution = options.execution}));
+  }
+  const std::string body = verdicts_section(measured, options.strict) + fabric_section(measured) +
+                           histograms_section(measured) + figures_section(measured) +
+                           busiest_section(measured);
+  write_file(path, [&](std::ostream& out) { out << html_page("Laneshift report", body); });
+}
+
+}  // namespace laneshift::tools
