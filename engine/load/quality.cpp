@@ -87,8 +87,7 @@ std::vector<EndPortId> traffic_hosts(const Fabric& fabric, bool sharp_nodes_are_
 
 Quality measure_quality(const Fabric& fabric, const Lfts& lfts, const QualityOptions& options) {
   const std::vector<EndPortId> all = traffic_hosts(fabric, options.sharp_nodes_are_hosts);
-  HostCounts hosts(fabric.switch_count());
-  for (const EndPortId id : all) ++hosts[fabric.end_port(id).home];
+  const HostCounts hosts = count_hosts(fabric, options.sharp_nodes_are_hosts);
   std::vector<Sums> sums(options.execution.workers(fabric.switch_count()),
                          Sums(fabric, lfts, hosts, all.size()));
   const auto add_switch = [&](std::size_t home, std::size_t worker) {

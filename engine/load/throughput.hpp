@@ -13,7 +13,7 @@ struct Throughput {
   /// The highest offered load, the same for all senders, that overloads no link. At most 1.
   double saturation = 0;
   /// With every sender at full load, a flow gets 1 / (the load on its busiest link) of what it
-  /// asks for. This is the mean over flows, by share; the slowest flow's is `saturation`.
+  /// asks for. This is the mean, by traffic; the slowest delivered flow gets `saturation`.
   double mean_rate = 0;
   double undelivered_share = 0;            ///< Of the traffic. It loads no link and gets rate 0.
   ChannelId bottleneck = none<ChannelId>;  ///< none if a host's link is as busy as any channel.

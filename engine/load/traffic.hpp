@@ -19,7 +19,8 @@ using HostRank = std::uint32_t;
 struct Demand {
   HostRank first;
   HostRank count;
-  double share;  ///< Of the sender's offered load.
+  double share;              ///< Of the sender's offered load.
+  double running_share = 0;  ///< The sum up to and with this one. make_traffic sets it.
 
   [[nodiscard]] bool covers(HostRank host) const { return host - first < count; }
   /// At least one.
@@ -36,7 +37,9 @@ struct Traffic {
   std::vector<std::vector<Demand>> demands;
 
   /// The sum of a sender's shares.
-  [[nodiscard]] double activity(HostRank sender) const;
+  [[nodiscard]] double activity(HostRank sender) const {
+    return demands[sender].empty() ? 0 : demands[sender].back().running_share;
+  }
   /// A destination, drawn by share; none if the sender is idle.
   [[nodiscard]] EndPortId draw(HostRank sender, Random& random) const;
 };

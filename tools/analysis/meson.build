@@ -1,1 +1,1 @@
-tool_sources += files('route_output.cpp', 'verdict_output.cpp')
+tool_sources += files('input.cpp', 'route_output.cpp', 'verdict_output.cpp')

@@ -1,0 +1,189 @@
+// The permutations are those of Dally and Towles (2004), and ADV+n that of García and others
+// (2012).
+#include "engine/load/traffic.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/names.hpp"
+#include "engine/load/address_book.hpp"
+#include "engine/load/group_order.hpp"
+#include "engine/load/matrix.hpp"
+#include "engine/load/number.hpp"
+#include "engine/load/quality.hpp"
+
+namespace laneshift {
+namespace {
+
+// Hosts from `active` on, and those that the permutation leaves in place, are idle.
+void permute(Traffic& traffic, HostRank active, const std::function<HostRank(HostRank)>& target) {
+  for (HostRank sender = 0; sender < active; ++sender) {
+    if (target(sender) != sender) traffic.demands[sender] = {{target(sender), 1, 1}};
+  }
+}
+
+// Returns false for any other name.
+bool fill_permutation(Traffic& traffic, std::string_view name) {
+  const HostRank hosts = traffic.hosts.size();
+  if (name == "transpose") {
+    const auto side = static_cast<HostRank>(std::sqrt(hosts));
+    permute(traffic, side * side, [&](HostRank n) { return n % side * side + n / side; });
+  } else if (name == "shuffle") {
+    const HostRank half = hosts / 2;
+    permute(traffic, 2 * half, [&](HostRank n) { return n % half * 2 + n / half; });
+  } else if (name == "bit-reverse") {
+    permute(traffic, std::bit_floor(hosts), [&](HostRank n) {
+      HostRank reversed = 0;
+      for (HostRank bit = 1; bit < std::bit_floor(hosts); bit *= 2) {
+        reversed = 2 * reversed + ((n & bit) != 0 ? 1 : 0);
+      }
+      return reversed;
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// The N of "name+N" or "name-N", as a step forwards round `count` places.
+std::size_t step_of(const Traffic& traffic, std::string_view suffix, std::size_t count,
+                    std::string_view places) {
+  const auto step = number_in<std::uint32_t>(suffix.substr(1));
+  if (!step || *step % count == 0) {
+    throw InputError(
+        fmt::format("traffic {}: the step must be a whole number, and no multiple of the {} {}",
+                    printable(traffic.name), count, places));
+  }
+  return suffix.front() == '+' ? *step % count : count - *step % count;
+}
+
+void fill_shift(Traffic& traffic, std::string_view suffix) {
+  const HostRank hosts = traffic.hosts.size();
+  const HostRank step = suffix.empty() ? hosts / 2 : step_of(traffic, suffix, hosts, "hosts");
+  permute(traffic, hosts, [&](HostRank n) { return (n + step) % hosts; });
+}
+
+// Renumbers the hosts group by group, so that each group is a range.
+void fill_adversarial(const Fabric& fabric, const GroupNames& names, Traffic& traffic,
+                      std::string_view suffix) {
+  const GroupOrder order = order_groups(fabric, names);
+  const std::vector<EndPortId> sorted = std::exchange(traffic.hosts, {});
+  std::vector<Demand> groups;
+  for (const std::vector<SwitchId>& group : order.groups) {
+    const HostRank first = traffic.hosts.size();
+    for (const SwitchId id : group) {
+      for (const EndPortId end : fabric.end_ports_of(id)) {
+        if (std::binary_search(sorted.begin(), sorted.end(), end)) traffic.hosts.push_back(end);
+      }
+    }
+    const HostRank count = traffic.hosts.size() - first;
+    if (count > 0) groups.push_back({first, count, 1});
+  }
+  if (groups.size() < 2) {
+    throw InputError(
+        fmt::format("traffic {} needs a dragonfly or a groups file: {}", printable(traffic.name),
+                    order.groups.empty() ? order.why_none : "only one group has hosts"));
+  }
+  const std::size_t step = suffix.empty() ? 1 : step_of(traffic, suffix, groups.size(), "groups");
+  for (std::size_t n = 0; n < groups.size(); ++n) {
+    for (HostRank k = 0; k < groups[n].count; ++k) {
+      traffic.demands[groups[n].first + k] = {groups[(n + step) % groups.size()]};
+    }
+  }
+}
+
+// `suffix` is "", ":HOST" or ":HOST:PERCENT". An empty HOST is the first.
+void fill_hotspot(const Fabric& fabric, Traffic& traffic, std::string_view suffix) {
+  double percent = 10;
+  if (const std::size_t colon = suffix.rfind(':'); colon != 0 && colon != suffix.npos) {
+    if (const auto given = number_in<double>(suffix.substr(colon + 1))) {
+      percent = *given;
+      suffix = suffix.substr(0, colon);
+    }
+  }
+  if (!(percent > 0 && percent <= 100)) {
+    throw InputError(fmt::format("traffic {}: the percentage must be above 0 and at most 100",
+                                 printable(traffic.name)));
+  }
+  const HostRank hosts = traffic.hosts.size();
+  const HostRank hot =
+      suffix.size() <= 1
+          ? 0
+          : rank_of(fabric, traffic.hosts, AddressBook(fabric).find(suffix.substr(1)).port);
+  for (HostRank sender = 0; sender < hosts; ++sender) {
+    const double share = sender == hot ? 0 : percent / 100;
+    if (share > 0) traffic.demands[sender].push_back({hot, 1, share});
+    if (share < 1) traffic.demands[sender].push_back({0, hosts, 1 - share});
+  }
+}
+
+void fill(const Fabric& fabric, const TrafficOptions& options, Traffic& traffic) {
+  const std::string_view name = traffic.name;
+  const std::size_t end =
+      std::min(name.find_first_of(name.starts_with("bit-") ? "" : "+-:"), name.size());
+  std::string kind(name.substr(0, end));
+  for (char& letter : kind)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string_view suffix = name.substr(end);
+  const bool has_text = suffix.starts_with(':');
+
+  if (suffix.empty() && fill_permutation(traffic, kind)) return;
+  if (kind == "uniform" && suffix.empty()) {
+    for (auto& row : traffic.demands) row = {{0, static_cast<HostRank>(traffic.hosts.size()), 1}};
+  } else if (kind == "shift" && !has_text) {
+    fill_shift(traffic, suffix);
+  } else if (kind == "adv" && !has_text) {
+    fill_adversarial(fabric, options.groups, traffic, suffix);
+  } else if (kind == "hotspot" && (has_text || suffix.empty())) {
+    fill_hotspot(fabric, traffic, suffix);
+  } else if (kind == "matrix" && has_text && suffix.size() > 1) {
+    read_traffic_matrix(fabric, std::string(suffix.substr(1)), traffic);
+  } else {
+    throw InputError(
+        fmt::format("\"{}\" is no traffic pattern; choose {}", printable(name), traffic_names));
+  }
+}
+
+}  // namespace
+
+EndPortId Traffic::draw(HostRank sender, Random& random) const {
+  const std::vector<Demand>& row = demands[sender];
+  if (row.empty()) return none<EndPortId>;
+  auto demand = row.begin();
+  if (row.size() > 1) {
+    const double point = random.unit() * activity(sender);
+    demand = std::partition_point(row.begin(), row.end() - 1,
+                                  [&](const Demand& each) { return each.running_share <= point; });
+  }
+  if (demand->count == 1) return hosts[demand->first];
+  const HostRank target = demand->first + random.below(demand->receivers(sender));
+  return hosts[demand->covers(sender) && target >= sender ? target + 1 : target];
+}
+
+Traffic make_traffic(const Fabric& fabric, std::string_view name, const TrafficOptions& options) {
+  Traffic traffic{std::string(name), traffic_hosts(fabric, options.sharp_nodes_are_hosts), {}};
+  if (traffic.hosts.size() < 2) throw InputError("traffic needs at least two hosts on switches");
+  traffic.demands.resize(traffic.hosts.size());
+  fill(fabric, options, traffic);
+  for (std::vector<Demand>& row : traffic.demands) {
+    double sum = 0;
+    for (Demand& demand : row) demand.running_share = std::min(1.0, sum += demand.share);
+  }
+  return traffic;
+}
+
+LidChoice parse_lid_choice(std::string_view name) {
+  if (name == "base") return LidChoice::base;
+  if (name == "extra") return LidChoice::extra;
+  if (name == "all") return LidChoice::all;
+  throw InputError(fmt::format("the LIDs must be base, extra or all, not \"{}\"", printable(name)));
+}
+
+}  // namespace laneshift

@@ -1,0 +1,19 @@
+#include "tools/analysis/input.hpp"
+
+#include "engine/formats/read.hpp"
+
+namespace laneshift::tools {
+
+Subnet load_subnet(const std::vector<std::string>& files_or_folders, Console& console) {
+  return read_subnet({files_or_folders.begin(), files_or_folders.end()},
+                     [&](const std::string& message) { console.warn(message); });
+}
+
+void add_threads_option(Command& command, int& threads) {
+  constexpr int most_threads = 256;
+  command.option("--threads", threads, "Threads to use; by default one for each core")
+      .range(0, most_threads)
+      .value_name("N");
+}
+
+}  // namespace laneshift::tools
