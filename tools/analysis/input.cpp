@@ -16,4 +16,15 @@ void add_threads_option(Command& command, int& threads) {
       .value_name("N");
 }
 
+void add_check_options(Command& command, CheckArguments& arguments) {
+  command.flag("--strict", arguments.strict, "Exit 1 unless all five verdicts are safe");
+  command.option("--sl", arguments.sl, "The SL of paths and groups that the tables give none")
+      .range(0, sl_count - 1)
+      .value_name("N")
+      .show_default();
+  command.option("--html", arguments.html, "Also write a self-contained web page")
+      .value_name("FILE");
+  add_threads_option(command, arguments.threads);
+}
+
 }  // namespace laneshift::tools

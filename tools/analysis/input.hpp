@@ -1,6 +1,7 @@
 // What the subcommands that examine tables take in.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,5 +15,14 @@ namespace laneshift::tools {
                                  Console& console);
 
 void add_threads_option(Command& command, int& threads);
+
+struct CheckArguments {
+  bool strict = false;
+  int sl = 0;
+  std::optional<std::string> html;
+  int threads = 0;
+};
+/// --strict, --sl, --html and --threads.
+void add_check_options(Command& command, CheckArguments& arguments);
 
 }  // namespace laneshift::tools

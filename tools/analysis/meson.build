@@ -1,1 +1,3 @@
-tool_sources += files('input.cpp', 'route_output.cpp', 'verdict_output.cpp')
+tool_sources += files(
+  'analysis.cpp', 'analysis_output.cpp', 'input.cpp', 'route_output.cpp', 'verdict_output.cpp',
+)

@@ -41,7 +41,9 @@ std::string_view phrase(Fate fate) {
 
 std::string summary(const Verdict& verdict, const Findings& earlier) {
   const Findings& findings = verdict.findings;
-  if (!verdict.adds_traffic) return "none in this fabric";
+  if (!verdict.adds_traffic) {
+    return verdict.tier == Tier::multicast ? "no groups in these tables" : "none in this fabric";
+  }
   std::string text = findings.losses.empty()
                          ? counted(findings.pairs, "pair") + " delivered"
                          : fmt::format("{} of {} not delivered", with_commas(findings.lost_pairs()),

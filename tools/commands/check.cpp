@@ -4,21 +4,23 @@
 #include "tools/analysis/input.hpp"
 #include "tools/analysis/verdict_output.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/report/report.hpp"
 
 namespace laneshift::tools {
 namespace {
 
-struct Arguments {
+struct Arguments : CheckArguments {
   std::vector<std::string> inputs;
-  bool strict = false;
-  int sl = 0;
-  int threads = 0;
 };
 
 ExitCode check(const Arguments& arguments, Console& console) {
   const auto [fabric, tables] = load_subnet(arguments.inputs, console);
-  const Verdicts verdicts =
-      judge(fabric, tables, {arguments.threads, console.progress()}, static_cast<Sl>(arguments.sl));
+  const Execution execution{arguments.threads, console.progress()};
+  const Verdicts verdicts = judge(fabric, tables, execution, static_cast<Sl>(arguments.sl));
+  if (arguments.html) {
+    write_report(*arguments.html, {{arguments.inputs.front(), fabric, tables, verdicts}},
+                 {arguments.strict, execution});
+  }
   if (console.json()) {
     console.print_json(verdicts_json(fabric, verdicts, arguments.strict));
   } else {
@@ -37,7 +39,7 @@ void add_check_command(Command& program) {
       "safe.\n\n"
       "Examples:\n"
       "  laneshift check tables\n"
-      "  laneshift check /var/log --strict\n"
+      "  laneshift check tables --strict --html report.html\n"
       "  dump_fts | laneshift check fabric.topo -");
   const auto arguments = std::make_shared<Arguments>();
   command
@@ -45,12 +47,7 @@ void add_check_command(Command& program) {
               "A folder of dumps, or a topology and its tables as files; - is standard input")
       .required()
       .value_name("DIR|FILE");
-  command.flag("--strict", arguments->strict, "Exit 1 unless all five verdicts are safe");
-  command.option("--sl", arguments->sl, "The SL of paths and groups that the tables give none")
-      .range(0, sl_count - 1)
-      .value_name("N")
-      .show_default();
-  add_threads_option(command, arguments->threads);
+  add_check_options(command, *arguments);
   command.action([arguments](Console& console) { return check(*arguments, console); });
 }
 

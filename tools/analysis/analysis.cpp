@@ -1,0 +1,55 @@
+#include "tools/analysis/analysis.hpp"
+
+#include <algorithm>
+
+namespace laneshift::tools {
+namespace {
+
+std::vector<std::string> suitable_patterns(const Fabric& fabric, const GroupOrder& order,
+                                           std::size_t hosts) {
+  if (hosts < 2) return {};
+  std::vector<std::string> names{"uniform", "shift"};
+  const auto has_hosts = [&](const std::vector<SwitchId>& group) {
+    return std::any_of(group.begin(), group.end(),
+                       [&](SwitchId id) { return fabric.host_count(id) > 0; });
+  };
+  if (std::count_if(order.groups.begin(), order.groups.end(), has_hosts) > 1)
+    names.emplace_back("adv+1");
+  names.insert(names.end(), {"transpose", "bit-reverse", "shuffle", "hotspot"});
+  return names;
+}
+
+}  // namespace
+
+Analysis analyze(std::string name, Subnet subnet, const AnalysisOptions& options) {
+  Analysis result{std::move(name), std::move(subnet)};
+  const auto& [fabric, tables] = result.subnet;
+  const Execution& execution = options.quality.execution;
+  const GroupOrder groups = order_groups(fabric, options.groups);
+  result.hosts = traffic_hosts(fabric, options.quality.sharp_nodes_are_hosts).size();
+
+  // All are made before any long work, so that a bad one is refused at once.
+  std::vector<Traffic> patterns;
+  for (const std::string& pattern : options.traffic.empty()
+                                        ? suitable_patterns(fabric, groups, result.hosts)
+                                        : options.traffic) {
+    patterns.push_back(
+        make_traffic(fabric, pattern, {options.quality.sharp_nodes_are_hosts, options.groups}));
+  }
+  for (const Traffic& traffic : patterns) {
+    const std::size_t senders = std::count_if(traffic.demands.begin(), traffic.demands.end(),
+                                              [](const auto& row) { return !row.empty(); });
+    result.patterns.push_back(
+        {traffic.name, senders,
+         measure_throughput(fabric, tables.lfts, traffic, options.lids, execution)});
+  }
+  result.verdicts = judge(fabric, tables, execution, options.assumed_sl);
+  result.quality = measure_quality(fabric, tables.lfts, options.quality);
+  result.bound = peak_load_bound(fabric, groups, options.quality);
+  result.bandwidth = permutation_bandwidth(fabric, tables.lfts, options.quality);
+  result.failures =
+      rank_failures(fabric, tables.lfts, result.quality, options.failures, options.quality);
+  return result;
+}
+
+}  // namespace laneshift::tools

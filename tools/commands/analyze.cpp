@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "engine/fabric/error.hpp"
+#include "engine/formats/groups_file.hpp"
+#include "tools/analysis/analysis_output.hpp"
+#include "tools/analysis/input.hpp"
+#include "tools/commands/commands.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> inputs;
+  CheckArguments check;
+  std::string lids = "base";
+  std::optional<std::string> groups_file;
+  AnalysisOptions options;
+};
+
+// Each folder is a set of tables, and loose files go with each. The first entry names the set.
+std::vector<std::vector<std::string>> table_sets(const std::vector<std::string>& inputs) {
+  std::vector<std::vector<std::string>> sets;
+  std::vector<std::string> files;
+  for (const std::string& input : inputs) {
+    if (input != "-" && std::filesystem::is_directory(input)) {
+      sets.push_back({input});
+    } else {
+      files.push_back(input);
+    }
+  }
+  if (sets.size() > 1 && std::count(files.begin(), files.end(), "-") > 0) {
+    throw InputError("standard input cannot go with several folders; save it to a file");
+  }
+  if (sets.empty()) sets.emplace_back();
+  for (std::vector<std::string>& set : sets) set.insert(set.end(), files.begin(), files.end());
+  return sets;
+}
+
+ExitCode run(const Arguments& arguments, Console& console) {
+  AnalysisOptions options = arguments.options;
+  options.lids = parse_lid_choice(arguments.lids);
+  options.strict = arguments.check.strict;
+  options.assumed_sl = static_cast<Sl>(arguments.check.sl);
+  options.quality.execution = {arguments.check.threads, console.progress()};
+  if (arguments.groups_file) options.groups = read_groups_file(*arguments.groups_file);
+
+  std::vector<Analysis> analyses;
+  bool passed = true;
+  for (const std::vector<std::string>& set : table_sets(arguments.inputs)) {
+    analyses.push_back(analyze(set.front(), load_subnet(set, console), options));
+    passed = passed && analyses.back().verdicts.passed(options.strict);
+    const auto& ends = analyses.back().subnet.fabric.end_ports();
+    if (options.lids != LidChoice::base &&
+        std::none_of(ends.begin(), ends.end(), [](const EndPort& end) { return end.lmc > 0; })) {
+      console.warn(fmt::format("{}: each port has only its base LID, so --lids changes nothing",
+                               set.front()));
+    }
+  }
+  if (arguments.check.html) write_analyses_page(*arguments.check.html, analyses, options);
+  if (console.json()) {
+    Json sets = Json::array();
+    for (const Analysis& each : analyses) sets.push_back(analysis_json(each, options.strict));
+    console.print_json({{"passed", passed}, {"lids", arguments.lids}, {"tables", std::move(sets)}});
+  } else {
+    console.print(analyses_text(analyses, options.strict));
+  }
+  return passed ? ExitCode::good : ExitCode::fault;
+}
+
+}  // namespace
+
+void add_analyze_command(Command& program) {
+  constexpr int most = 10'000;
+  Command command = program.subcommand(
+      "analyze", "Measure path lengths, loads and throughput, and rank failures",
+      "Several folders stand side by side. Exits 1 if check would for any of them.\n\n"
+      "Examples:\n"
+      "  laneshift analyze tables\n"
+      "  laneshift analyze minhop laneshift --html comparison.html\n"
+      "  laneshift analyze tables --traffic adv+1,adv+4 --lids extra\n"
+      "  laneshift analyze fabric.topo fts.txt --traffic matrix:job.csv");
+  const auto arguments = std::make_shared<Arguments>();
+  AnalysisOptions& options = arguments->options;
+  command
+      .option("input", arguments->inputs, "Folders of dumps, and files that go with each of them")
+      .required()
+      .value_name("DIR|FILE");
+  command
+      .option("--traffic", options.traffic,
+              fmt::format("{}; by default all that suit the fabric", traffic_names))
+      .comma_separated()
+      .value_name("NAME,...");
+  command.option("--lids", arguments->lids, "Which LIDs of an LMC range the patterns send to")
+      .choices({"base", "extra", "all"})
+      .show_default();
+  command.option("--groups-file", arguments->groups_file, "The groups for adv+N, in order of name")
+      .value_name("FILE");
+  command.option("--failures", options.failures, "How many cables and switches to list")
+      .range(0, most)
+      .value_name("N")
+      .show_default();
+  command.option("--permutations", options.quality.permutations, "For the permutation bandwidth")
+      .range(1, most)
+      .value_name("N")
+      .show_default();
+  command.option("--seed", options.quality.seed, "For the permutations")
+      .value_name("N")
+      .show_default();
+  command.flag("--sharp-as-hosts", options.quality.sharp_nodes_are_hosts,
+               "Count SHARP nodes as hosts");
+  add_check_options(command, arguments->check);
+  command.action([arguments](Console& console) { return run(*arguments, console); });
+}
+
+}  // namespace laneshift::tools
