@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "engine/fabric/lids.hpp"
 #include "engine/verify/lanes.hpp"
 #include "engine/verify/verdicts.hpp"
 #include "tests/support/small_fabrics.hpp"
@@ -117,6 +118,230 @@ TEST(Checker, AgreesWithANaiveModelOnRandomTables) {
   EXPECT_GT(loops, 150);
   EXPECT_GT(clean, 300);
   EXPECT_EQ(fates_seen.size(), fate_count - 2) << "all but delivered and unread";
+}
+
+EndPortId host_of(const Fabric& fabric, int id) {
+  return fabric.end_port_at(static_cast<SwitchId>(id), PortNumber{1});
+}
+Lid lid_of(const Fabric& fabric, int id) { return fabric.end_port(host_of(fabric, id)).lid; }
+
+std::vector<Safety> safeties(const Verdicts& verdicts) {
+  std::vector<Safety> result;
+  for (const Verdict& verdict : verdicts.tiers) result.push_back(verdict.safety);
+  return result;
+}
+constexpr Safety safe = Safety::safe;
+constexpr Safety unknown = Safety::unknown;
+constexpr Safety unsafe = Safety::unsafe;
+
+// Three switches in a row, each with a host on port 1.
+class Chain : public testing::Test {
+ protected:
+  void set_operational_vls(int vls) {
+    Nodes nodes = fabric.nodes();
+    for (Node& node : nodes) {
+      for (Port& port : node.ports) port.operational_vls = vls;
+    }
+    fabric = Fabric(std::move(nodes));
+  }
+  SlToVl& middle_turn() {
+    return tables.sl2vl[fabric.turn_index(SwitchId{1}, PortNumber{2}, PortNumber{3})];
+  }
+  PortNumber& middle_entry() { return tables.lfts.at(SwitchId{1}, lid_of(fabric, 2)); }
+  std::optional<std::string> fault() { return find_fault(fabric, tables); }
+
+  Fabric fabric = fabric_of({1, 1, 1}, {{0, 1}, {1, 2}});
+  Tables tables = shortest_tables(fabric);
+};
+
+TEST_F(Chain, IsSafeForAllTraffic) {
+  EXPECT_EQ(fault(), std::nullopt);
+  const Verdicts verdicts = judge(fabric, tables);
+  EXPECT_THAT(safeties(verdicts), testing::Each(safe));
+  EXPECT_EQ(verdicts[Tier::hosts].findings.pairs, 6);
+  EXPECT_EQ(verdicts[Tier::switch_lids].findings.pairs, 30);
+  EXPECT_TRUE(verdicts.notes.empty());
+}
+
+TEST_F(Chain, NamesEachWayThatAnEntryLosesPackets) {
+  for (const auto& [port, words] : std::map<int, std::string>{{255, "has no route to LID"},
+                                                              {9, "port 9, which has no cable"},
+                                                              {1, "which leads to \"h1-0\""},
+                                                              {0, "which leads to \"sw1\""},
+                                                              {2, "a forwarding loop"}}) {
+    middle_entry() = static_cast<PortNumber>(port);
+    EXPECT_THAT(fault(), Optional(AllOf(HasSubstr("to \"h2-0\""), HasSubstr(words))));
+    EXPECT_EQ(judge(fabric, tables)[Tier::hosts].findings.lost_pairs(), 2);
+  }
+}
+
+TEST_F(Chain, ADropOnAnUnusedSlFailsOnlyTheStrictVerdicts) {
+  middle_turn().set(Sl{9}, drop_vl);
+  EXPECT_THAT(fault(), Optional(HasSubstr("from port 2 to port 3, maps SL 9 to VL 15")));
+  const Verdicts verdicts = judge(fabric, tables);
+  EXPECT_THAT(safeties(verdicts), ElementsAre(safe, safe, safe, unsafe, unsafe));
+  EXPECT_TRUE(verdicts.passed());
+  EXPECT_FALSE(verdicts.passed(true));
+}
+
+TEST_F(Chain, AnSlThatIsDroppedEverywhereIsNoFaultUntilItIsUsed) {
+  for (SlToVl& map : tables.sl2vl) map.set(Sl{9}, drop_vl);
+  EXPECT_EQ(fault(), std::nullopt);
+  EXPECT_THAT(judge(fabric, tables).notes, Contains(HasSubstr("dropped everywhere: 9")));
+  EXPECT_THAT(safeties(judge(fabric, tables, {}, Sl{9})), testing::Each(unsafe));
+  for (SlToVl& map : tables.sl2vl) map = SlToVl::all(drop_vl);
+  EXPECT_THAT(fault(), Optional(HasSubstr("drops it")));
+}
+
+TEST_F(Chain, AVlMustBeOperationalOnEveryLink) {
+  set_operational_vls(2);
+  middle_turn() = SlToVl::all(Vl{1});
+  EXPECT_EQ(fault(), std::nullopt);
+  tables.end_port_sl2vl[host_of(fabric, 0)].set(Sl{5}, Vl{2});
+  EXPECT_THAT(fault(), Optional(HasSubstr("port 1 maps SL 5 to VL 2, which is not operational")));
+  tables.end_port_sl2vl[host_of(fabric, 0)] = {};
+  set_operational_vls(1);
+  EXPECT_THAT(fault(), Optional(HasSubstr("to VL 1, which is not operational")));
+}
+
+TEST_F(Chain, AVlNeedsAWeightInOneArbitrationList) {
+  middle_turn() = SlToVl::all(Vl{1});
+  VlArbitration& table = tables.arbitration[{NodeId{1}, PortNumber{3}}];
+  table.low = {{Vl{0}, 4}, {Vl{1}, 0}};
+  EXPECT_THAT(fault(), Optional(HasSubstr("to VL 1, which is starved")));
+  table.high = {{Vl{1}, 1}};
+  EXPECT_EQ(fault(), std::nullopt);
+}
+
+TEST_F(Chain, AGapIsUnknownAndNeverSafe) {
+  tables.gaps.push_back({SwitchId{1}, "it did not answer"});
+  EXPECT_THAT(safeties(judge(fabric, tables)), testing::Each(unknown));
+  EXPECT_THAT(fault(), Optional(HasSubstr("did not answer")));
+  middle_entry() = none<PortNumber>;
+  const Verdicts verdicts = judge(fabric, tables);
+  EXPECT_THAT(safeties(verdicts), testing::Each(unknown));
+  EXPECT_EQ(verdicts[Tier::hosts].findings.losses.at(0).example.fate, Fate::unread);
+  EXPECT_FALSE(verdicts.passed());
+
+  tables.lfts.at(SwitchId{2}, lid_of(fabric, 0)) = none<PortNumber>;
+  EXPECT_THAT(safeties(judge(fabric, tables)), testing::Each(unsafe));
+}
+
+TEST_F(Chain, AHostWithoutALidLeavesTheVerdictOpen) {
+  Nodes nodes = fabric.nodes();
+  nodes[fabric.end_port(host_of(fabric, 0)).node].ports[PortNumber{1}].lid = {};
+  fabric = Fabric(std::move(nodes));
+  tables = shortest_tables(fabric);
+  EXPECT_EQ(fault(), std::nullopt);
+  EXPECT_THAT(safeties(judge(fabric, tables)), testing::Each(unknown));
+}
+
+TEST_F(Chain, ASplitPassesTheGateButNotTheVerdicts) {
+  fabric = without_cable(fabric, ChannelId{0});
+  tables = shortest_tables(fabric);
+  EXPECT_EQ(fault(), std::nullopt);
+  const Verdicts verdicts = judge(fabric, tables);
+  EXPECT_EQ(verdicts.parts, 2);
+  EXPECT_EQ(verdicts[Tier::hosts].findings.losses.at(0).example.fate, Fate::split);
+  EXPECT_EQ(verdicts[Tier::hosts].findings.lost_pairs(), 4);
+}
+
+TEST_F(Chain, EveryMemberMustGetEverySendersPackets) {
+  const auto ports = [](std::initializer_list<int> numbers) {
+    std::vector<PortNumber> result;
+    for (const int number : numbers) result.push_back(static_cast<PortNumber>(number));
+    return result;
+  };
+  // The host of switch 0 only sends.
+  auto& rows = tables.multicast[group_lid].ports;
+  rows = {{SwitchId{0}, ports({2})}, {SwitchId{1}, ports({1, 3})}, {SwitchId{2}, ports({1, 2})}};
+  EXPECT_EQ(fault(), std::nullopt);
+  rows[SwitchId{0}] = ports({1, 2});
+  EXPECT_THAT(fault(), Optional(HasSubstr("never reach the member \"h0-0\"")));
+  EXPECT_THAT(safeties(judge(fabric, tables)), ElementsAre(safe, unsafe, unsafe, unsafe, unsafe));
+}
+
+TEST(Checker, RefusesTablesOfAnotherFabric) {
+  EXPECT_THROW((void)find_fault(ring(4), Tables(ring(3))), std::invalid_argument);
+}
+
+TEST(Checker, TakesFabricsWithoutSwitches) {
+  EXPECT_EQ(find_fault(Fabric(), Tables(Fabric())), std::nullopt);
+  Nodes nodes;
+  const NodeId one = add_node(nodes, NodeKind::adapter, Guid{0x10}, 1, "one");
+  const NodeId other = add_node(nodes, NodeKind::adapter, Guid{0x20}, 1, "other");
+  connect(nodes, {one, PortNumber{1}}, {other, PortNumber{1}});
+  const Fabric fabric = assign_lids(Fabric(std::move(nodes)));
+  EXPECT_TRUE(judge(fabric, Tables(fabric)).passed(true));
+  EXPECT_EQ(
+      trace_route(fabric, Tables(fabric), EndPortId{0}, fabric.end_port(EndPortId{1}).lid, Sl{})
+          .fate,
+      Fate::delivered);
+}
+
+TEST(Checker, SeesAMulticastPacketCircle) {
+  const Fabric fabric = ring(3);
+  Tables tables = shortest_tables(fabric);
+  for (const SwitchId id : fabric.switches()) {
+    tables.multicast[group_lid].ports[id] = {PortNumber{1}, PortNumber{2}, PortNumber{3}};
+  }
+  EXPECT_THAT(find_fault(fabric, tables), Optional(HasSubstr("twice")));
+}
+
+TEST(Verdicts, BlameTwoTreesThatAreEachHarmless) {
+  const Fabric fabric = ring(3);
+  Tables tables = shortest_tables(fabric);
+  Random random(1);
+  for (std::size_t n = 0; n < 12; ++n) {
+    tables.multicast[static_cast<Lid>(first_multicast_lid + n)] = spanning_group(fabric, random);
+  }
+  const Verdicts verdicts = judge(fabric, tables);
+  EXPECT_THAT(safeties(verdicts), ElementsAre(safe, unsafe, unsafe, unsafe, unsafe));
+  EXPECT_TRUE(verdicts[Tier::multicast].findings.multicast_faults.empty());
+  EXPECT_GE(verdicts[Tier::multicast].findings.credit_loop.value().at(0).destination, group_lid);
+}
+
+TEST(Verdicts, BlameTheFirstKindOfPortThatClosesALoop) {
+  const Fabric hostless = fabric_of({1, 1, 1, 0, 0}, {{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 0}});
+  EXPECT_THAT(safeties(judge(hostless, shortest_tables(hostless))),
+              ElementsAre(safe, safe, safe, safe, unsafe));
+
+  Nodes nodes = ring(5).nodes();
+  nodes.back().description = "Mellanox Technologies Aggregation Node";
+  const Fabric fabric(std::move(nodes));
+  const Verdicts verdicts = judge(fabric, shortest_tables(fabric));
+  EXPECT_THAT(safeties(verdicts), ElementsAre(safe, safe, unsafe, unsafe, unsafe));
+  const CreditLoop& loop = verdicts[Tier::sharp_nodes].findings.credit_loop.value();
+  EXPECT_EQ(loop.size(), 5);
+  const auto between_hosts = [&](const Dependency& each) {
+    return fabric.end_port(each.source).is_host() &&
+           fabric.end_port(fabric.owner(each.destination)).is_host();
+  };
+  EXPECT_EQ(std::count_if(loop.begin(), loop.end(), between_hosts), 3);
+}
+
+TEST(Verdicts, UsePathSlsAndSayWhenTheyAreMissing) {
+  const Fabric fabric = ring(5);
+  Tables tables = shortest_tables(fabric);
+  EXPECT_FALSE(judge(fabric, tables).path_sls_needed) << "no SL could help on one VL";
+  for (SlToVl& map : tables.sl2vl) map.set(Sl{1}, Vl{1});
+  EXPECT_TRUE(judge(fabric, tables).path_sls_needed);
+  EXPECT_THAT(judge(fabric, tables).notes, Contains(HasSubstr("Path SLs are missing")));
+
+  // The routes from one switch take a VL of their own.
+  tables.path_sls.emplace(fabric, PathSls::Sources::by_end_port);
+  for (const EndPortId source : fabric.end_ports().ids()) {
+    for (const EndPort& target : fabric.end_ports()) {
+      tables.path_sls->at(source, target.lid) = Sl(fabric.end_port(source).home == SwitchId{0});
+    }
+  }
+  EXPECT_EQ(find_fault(fabric, tables), std::nullopt);
+  EXPECT_THAT(safeties(judge(fabric, tables)), ElementsAre(safe, safe, safe, unsafe, unsafe));
+
+  tables.path_sls->at(host_of(fabric, 1), lid_of(fabric, 2)) = none<Sl>;
+  const Verdicts verdicts = judge(fabric, tables);
+  EXPECT_THAT(safeties(verdicts), ElementsAre(unknown, unknown, unknown, unsafe, unsafe));
+  EXPECT_TRUE(verdicts.path_sls_needed);
 }
 
 }  // namespace
