@@ -45,11 +45,16 @@ SwitchId switch_of_table(const LineReader& in, Cursor::Number guid, const Fabric
 }
 
 LftReader::LftReader(const Fabric& fabric, GapList& gaps)
-    : fabric_(fabric),
-      gaps_(gaps),
-      tables_(fabric.switch_count()),
-      claims_(lid_slots),
-      rows_(lid_slots, no_row) {}
+    : fabric_(fabric), gaps_(gaps), tables_(fabric.switch_count()) {
+  make_room(raw(fabric.top_lid()));
+}
+
+void LftReader::make_room(std::size_t lid) {
+  constexpr std::size_t widest_range = std::size_t{1} << max_lmc;
+  const std::size_t size = (lid / widest_range + 1) * widest_range;
+  claims_.resize(size);
+  rows_.resize(size, no_row);
+}
 
 void LftReader::read_table(LineReader& in, std::string_view heading) {
   saw_table_ = true;
@@ -129,6 +134,7 @@ void LftReader::read_row(LineReader& in, std::string_view line, Progress& progre
     return;
   }
   ++progress.rows;
+  if (lid >= rows_.size()) make_room(lid);
   if (rows_[lid] != no_row) {
     gaps_.add(progress.at, "LFT repeat",
               in.placed(fmt::format("the LFT lists LID {} again, with port {} after port {}", lid,
@@ -170,7 +176,8 @@ void LftReader::merge(SwitchId at, Table table) {
     if (port == other) continue;
     // opensm.fdbs leaves out the stale entries of LIDs that nobody has.
     const auto lid = static_cast<Lid>(number);
-    const bool matters = fabric_.owner(lid) != none<EndPortId> || claims_[lid].port_guid;
+    const bool matters = fabric_.owner(lid) != none<EndPortId> ||
+                         (number < claims_.size() && claims_[lid].port_guid);
     if (matters && number >= known.first && number < known_end) {
       gaps_.add(at, "LFT twice",
                 fmt::format("{}: this LFT gives LID {} {}, and the one at {} gives it {}",

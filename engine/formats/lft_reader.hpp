@@ -27,7 +27,7 @@ class LftReader {
   void read_table(LineReader& in, std::string_view heading);
 
   [[nodiscard]] bool saw_table() const { return saw_table_; }
-  /// By LID, up to the highest unicast LID.
+  /// By LID, to the end of the largest LMC range that could hold a LID of the fabric or of a row.
   [[nodiscard]] const IdVector<Lid, Claim>& claims() const { return claims_; }
   [[nodiscard]] PortNumber port(SwitchId id, Lid lid) const {
     const std::vector<PortNumber>& ports = tables_[id].ports;
@@ -55,6 +55,7 @@ class LftReader {
   };
 
   void read_row(LineReader& in, std::string_view line, Progress& progress);
+  void make_room(std::size_t lid);
   void note_remark(Cursor remark, std::size_t lid);
   std::optional<std::uint64_t> read_rows(LineReader& in, Progress& progress);
   void merge(SwitchId at, Table table);

@@ -14,7 +14,7 @@ ClearedLids clear_invalid_lids(Nodes& nodes) {
   for (Node& node : nodes) by_guid.push_back(&node);
   std::sort(by_guid.begin(), by_guid.end(),
             [](const Node* one, const Node* other) { return one->guid < other->guid; });
-  std::vector<const Node*> owners(max_unicast_lid + 1);
+  std::vector<const Node*> owners;
   ClearedLids cleared;
   std::size_t invalid = 0;
   std::size_t shared = 0;
@@ -23,13 +23,14 @@ ClearedLids clear_invalid_lids(Nodes& nodes) {
       const bool end_port = node->is_switch() ? &port == &node->ports.front() : port.cabled();
       if (!end_port || port.lid == Lid{}) continue;
       const std::size_t size = std::size_t{1} << port.lmc;
-      if (raw(port.lid) + size > owners.size()) {
+      if (raw(port.lid) + size > max_unicast_lid + 1) {
         if (invalid++ == 0) {
           cleared.invalid = fmt::format("{} has the invalid LID {}", name_of(*node), raw(port.lid));
         }
         port.lid = {};
         continue;
       }
+      owners.resize(std::max(owners.size(), raw(port.lid) + size));
       const Node** first = &owners[raw(port.lid)];
       const Node** taken = std::find_if(first, first + size, [](const Node* by) { return by; });
       if (taken == first + size) {

@@ -71,7 +71,7 @@ class Drawing {
       : fabric_(fabric),
         layout_(layout),
         overlay_(overlay),
-        radius_(std::clamp(0.3 * layout.spacing, 0.9, 9.0)),
+        radius_(std::clamp(0.26 * layout.spacing, 0.9, 8.0)),
         own_paths_(fabric.switch_count()) {
     for (const ChannelId id : fabric.channels().ids()) {
       const Channel& channel = fabric.channel(id);
@@ -86,7 +86,7 @@ class Drawing {
                     R"(font-size="13" text-anchor="middle" dominant-baseline="central">)",
                     Layout::width, layout_.height, escaped(layout_.shape));
     for (const auto& [centre, radius] : layout_.discs) {
-      text += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" fill="#eef1f5"/>)",
+      text += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" fill="#e6eaf0"/>)",
                           centre.x, centre.y, radius);
     }
     text += links();
@@ -114,8 +114,8 @@ class Drawing {
       own_paths_[ends.first] += path;
       own_paths_[ends.second] += path;
     }
-    // Lines thin out until they cover about a third of the picture. A busy few stay bolder.
-    const double ink = 0.33 * Layout::width * layout_.height;
+    // Lines thin out until they cover about a quarter of the picture. A busy few stay bolder.
+    const double ink = 0.25 * Layout::width * layout_.height;
     std::string text = R"(<g fill="none">)";
     double busier_length = total_length;
     for (std::size_t step = 0; step < paths.size(); ++step) {
@@ -153,7 +153,7 @@ class Drawing {
     return text + "</g>" + names();
   }
 
-  // Only where there is room. A longer name keeps its end, which tells switches apart more often.
+  // Only where there is room.
   [[nodiscard]] std::string names() const {
     constexpr double letter_width = 7;
     constexpr std::size_t fewest_letters = 6;
@@ -162,14 +162,10 @@ class Drawing {
     std::string text = R"(<g font-size="12" stroke="#fff" stroke-width="3" paint-order="stroke" )"
                        R"(pointer-events="none">)";
     for (const SwitchId id : fabric_.switches()) {
-      std::string name = fabric_.node(id).description;
-      if (name.size() > letters) {
-        std::size_t cut = name.size() - letters + 2;
-        while (cut < name.size() && (name[cut] & 0xC0) == 0x80) ++cut;
-        name = "…" + name.substr(cut);
-      }
+      const bool above = layout_.places[id].y < layout_.height / 3;
+      const std::string name = short_name(fabric_.node(id), letters);
       text += fmt::format(R"(<text x="{:.1f}" y="{:.1f}">{}</text>)", layout_.places[id].x,
-                          layout_.places[id].y + radius_ + 11, escaped(name));
+                          layout_.places[id].y + (above ? -1 : 1) * (radius_ + 11), escaped(name));
     }
     return text + "</g>";
   }
@@ -213,6 +209,14 @@ class Drawing {
 };
 
 }  // namespace
+
+std::string short_name(const Node& node, std::size_t letters) {
+  const std::string& name = node.description;
+  if (name.size() <= letters) return name;
+  std::size_t cut = name.size() - letters + 2;
+  while (cut < name.size() && (name[cut] & 0xC0) == 0x80) ++cut;
+  return "…" + name.substr(cut);
+}
 
 std::string draw_fabric(const Fabric& fabric, const Layout& layout, const Overlay& overlay) {
   return Drawing(fabric, layout, overlay).svg();

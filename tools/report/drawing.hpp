@@ -20,6 +20,13 @@ struct Overlay {
 [[nodiscard]] std::string draw_fabric(const Fabric& fabric, const Layout& layout,
                                       const Overlay& overlay);
 
+/// The loop by itself, as a circle of named switches with ports and VLs. Empty if it is too long to
+/// draw.
+[[nodiscard]] std::string draw_loop(const Fabric& fabric, const CreditLoop& loop);
+
+/// A description that is too long keeps its end, which tells switches apart more often.
+[[nodiscard]] std::string short_name(const Node& node, std::size_t letters);
+
 /// What the colours and marks mean.
 [[nodiscard]] std::string draw_key(std::uint64_t top_load, bool with_loop, bool with_gaps);
 

@@ -72,7 +72,7 @@ Layout ring_of_groups(const Groups& groups) {
   constexpr std::size_t most_labels = 80;
   const std::size_t count = groups.members.size();
   const double radius_by_ring =
-      std::min(0.92 * std::sin(std::numbers::pi * share(1, std::max<std::size_t>(count, 2))), 0.6);
+      std::min(0.86 * std::sin(std::numbers::pi * share(1, std::max<std::size_t>(count, 2))), 0.6);
   const double ring = outer_radius / (1 + radius_by_ring);
 
   Layout layout;

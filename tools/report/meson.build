@@ -5,6 +5,7 @@ tool_sources += files(
   'grid_layout.cpp',
   'group_layout.cpp',
   'layout.cpp',
+  'loop_drawing.cpp',
   'page.cpp',
   'report.cpp',
   'tree_layout.cpp',

@@ -13,7 +13,7 @@ body{font:15px/1.45 system-ui,sans-serif;color:#1c2430;background:#fff;margin:0 
 h1{font-size:24px;margin:16px 0}
 h2{font-size:19px;margin:32px 0 10px;padding-bottom:4px;border-bottom:1px solid #d5dae1}
 h3{font-size:15px;margin:10px 0 6px}
-h1,h3,td,th,figcaption{overflow-wrap:anywhere}
+h1,h3,td,th,li,figcaption{overflow-wrap:break-word}
 table{border-collapse:collapse;margin:8px 0}
 th,td{text-align:left;vertical-align:top;padding:4px 22px 4px 0;border-bottom:1px solid #e6e9ee;
  font-variant-numeric:tabular-nums}

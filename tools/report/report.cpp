@@ -41,6 +41,7 @@ std::string verdict_cell(const Verdict& verdict) {
 }
 
 std::string verdicts_section(const std::vector<TableSet>& sets, bool strict) {
+  constexpr std::size_t notes_shown = 3;
   std::string heads;
   std::string results;
   std::string details;
@@ -50,10 +51,14 @@ std::string verdicts_section(const std::vector<TableSet>& sets, bool strict) {
     results +=
         fmt::format(R"(<td class="{}">{}</td>)", to_string(set.verdicts.decisive(strict).safety),
                     escaped(last_line(text)));
-    const bool open = sets.size() == 1 && !set.verdicts.passed(strict);
-    details += fmt::format(
-        "<details{}><summary>Findings in full{}</summary><pre>{}</pre></details>\n",
-        open ? " open" : "", sets.size() > 1 ? ": " + escaped(set.name) : "", escaped(text));
+    const std::string whose = sets.size() > 1 ? escaped(set.name) + ": " : "";
+    const std::vector<std::string>& notes = set.verdicts.notes;
+    for (std::size_t i = 0; i < std::min(notes.size(), notes_shown); ++i) {
+      details += fmt::format("<p class=\"note\">{}{}</p>\n", whose, escaped(notes[i]));
+    }
+    details +=
+        fmt::format("<details><summary>{}All findings and notes</summary><pre>{}</pre></details>\n",
+                    whose, escaped(text));
   }
   std::string html = fmt::format(
       "<h2>Verdicts</h2>\n<table "
@@ -105,6 +110,19 @@ std::string fabric_section(const std::vector<TableSet>& sets) {
       "shows "
       "their busiest channel. Point at a switch to see its name and its links.</p>\n",
       draw_key(top_load(sets), loops, gaps), figures);
+}
+
+std::string loops_section(const std::vector<TableSet>& sets) {
+  std::string html;
+  for (const TableSet& set : sets) {
+    const std::string svg = loop_of(set) ? draw_loop(set.fabric, *loop_of(set)) : "";
+    if (svg.empty()) continue;
+    html += fmt::format(
+        "<figure><figcaption><b>{}</b>: each channel waits for credits of the next"
+        "</figcaption>\n{}</figure>\n",
+        escaped(set.name), svg);
+  }
+  return html.empty() ? html : "<h2>Credit loop</h2>\n<div class=\"sides\">\n" + html + "</div>\n";
 }
 
 std::string histograms_section(const std::vector<TableSet>& sets) {
@@ -193,8 +211,8 @@ void write_report(const std::filesystem::path& path, const std::vector<TableSet>
         measure_quality(set.fabric, set.tables.lfts, {.execution = options.execution}));
   }
   const std::string body = verdicts_section(measured, options.strict) + fabric_section(measured) +
-                           histograms_section(measured) + figures_section(measured) +
-                           busiest_section(measured);
+                           loops_section(measured) + histograms_section(measured) +
+                           figures_section(measured) + busiest_section(measured);
   write_file(path, [&](std::ostream& out) { out << html_page("Laneshift report", body); });
 }
 

@@ -1,0 +1,5 @@
+suites += {
+  'name': 'formats',
+  'sources': files('fabrics_test.cpp', 'tables_test.cpp', 'write_test.cpp'),
+  'dependencies': [tools_dep],
+}
