@@ -24,6 +24,7 @@ void PathSlReader::read_record(LineReader& in) {
   Cursor::Number destination;
   Cursor::Number sl;
   for (std::string_view line; in.next(line);) {
+    if (line.empty()) continue;
     Cursor cursor(line);
     const std::optional<std::string_view> field = cursor.until("..");
     if (!field) {

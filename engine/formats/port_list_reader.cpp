@@ -160,6 +160,7 @@ ListedPort read_link_line(const LineReader& in, std::string_view line, ListedPor
   Cursor own(*cursor.until("==("));
   Cursor link(cursor.until(")==>").value_or(""));
   if (link.done()) in.fail("the link's state is missing");
+  if (in.cut_off() && !line.ends_with(')')) in.fail("the note in parentheses is missing");
   if (const Cursor::Number guid = own.hex()) node.own.guid = Guid{*guid};
   if (!node.own.guid) in.fail("this port stands under no Switch: line, and has no GUID");
   if (const std::string_view rest = own.rest(); own.take("\"")) {

@@ -71,8 +71,8 @@ TEST_F(FabricFiles, AFileCutAnywhereIsRefusedOrHasAllItsCables) {
     for (std::size_t size = 0; size < text.size(); size += 7) {
       try {
         const Fabric cut = fabric(text.substr(0, size));
-        // Before its first cable, a file looks like that of a lone switch.
-        EXPECT_TRUE(cut.end_ports().size() == cables || wiring_of(cut).empty()) << name << size;
+        // Its first lines can be all that there is to say of one or two nodes.
+        EXPECT_TRUE(cut.end_ports().size() == cables || cut.nodes().size() <= 2) << name << size;
       } catch (const InputError& refusal) {
         EXPECT_THAT(refusal.what(), testing::ContainsRegex("/0:[0-9]+: ")) << name << size;
       }

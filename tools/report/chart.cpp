@@ -21,9 +21,9 @@ constexpr double legend_top = top + plot_height + 64;
 constexpr double legend_row = 20;
 constexpr int most_ticks = 6;
 
-// Okabe and Ito's colours, which colour-blind readers can tell apart.
-constexpr std::array<std::string_view, 7> colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                                  "#e69f00", "#56b4e9", "#000000"};
+// Okabe and Ito's colours, which colour-blind readers can tell apart, with olive for their yellow.
+constexpr std::array<std::string_view, 8> colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                                                  "#e69f00", "#56b4e9", "#000000", "#8a8a1e"};
 
 std::string_view colour_of(std::size_t series) { return colours.at(series % colours.size()); }
 

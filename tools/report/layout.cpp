@@ -39,12 +39,13 @@ Layout lay_out(const Fabric& fabric) {
     in_largest[largest[raw(id)]] = id;
     places[largest[raw(id)]] = layout.places[id];
   }
-  layout.spacing = std::min(layout.spacing, Layout::width / std::sqrt(4.0 * others));
-  const double step = std::clamp(layout.spacing, 12.0, 60.0);
-  Xy next{drawing_margin, layout.height + drawing_margin};
+  layout.spacing = std::min({layout.spacing, Layout::width / std::sqrt(4.0 * others), 90.0});
+  const double step = std::max(layout.spacing, 12.0);
+  const double left = drawing_margin + step / 2;
+  Xy next{left, layout.height + drawing_margin};
   for (std::size_t part = 1; part < parts.size(); ++part) {
     for (const SwitchId id : parts[part]) {
-      if (next.x > Layout::width - drawing_margin) next = {drawing_margin, next.y + 2 * step};
+      if (next.x > Layout::width - left) next = {left, next.y + 2 * step};
       places[id] = next;
       next.x += step;
     }
