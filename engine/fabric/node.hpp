@@ -37,6 +37,11 @@ struct Port {
   bool operator==(const Port&) const = default;
 };
 
+/// The data VLs that a port runs, or else those that it could run; 0 if neither is known.
+[[nodiscard]] inline int usable_vls(const Port& port) {
+  return port.operational_vls != 0 ? port.operational_vls : port.capable_vls;
+}
+
 struct Node {
   NodeKind kind = NodeKind::switch_node;
   Guid guid{};

@@ -31,6 +31,11 @@ IdVector<SwitchId, Hops> hops_from(const Fabric& fabric, SwitchId origin) {
   return hops;
 }
 
+std::vector<SwitchId> breadth_first_order(const Fabric& fabric, SwitchId origin) {
+  IdVector<SwitchId, Hops> hops(fabric.switch_count(), unreachable);
+  return flood(fabric, origin, hops);
+}
+
 std::vector<std::vector<SwitchId>> connected_parts(const Fabric& fabric) {
   IdVector<SwitchId, Hops> hops(fabric.switch_count(), unreachable);
   std::vector<std::vector<SwitchId>> parts;

@@ -14,6 +14,9 @@ inline constexpr Hops unreachable = 0xFFFF;
 /// Switch hops from `origin` to each switch.
 [[nodiscard]] IdVector<SwitchId, Hops> hops_from(const Fabric& fabric, SwitchId origin);
 
+/// The switches that `origin` can reach, nearest first.
+[[nodiscard]] std::vector<SwitchId> breadth_first_order(const Fabric& fabric, SwitchId origin);
+
 /// The connected parts, largest first, each in ascending order.
 [[nodiscard]] std::vector<std::vector<SwitchId>> connected_parts(const Fabric& fabric);
 

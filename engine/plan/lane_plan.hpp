@@ -30,6 +30,8 @@ struct LanePlan {
   std::vector<Rank> ranks;  ///< By channel, then VL. See rank().
   /// The router takes the legal routes of least total cost, and balances among them.
   IdVector<ChannelId, std::uint8_t> hop_cost;
+  /// At each switch it may take a route that costs this much more, to get round a busy channel.
+  int slack = 0;
   /// The multicast tree: each switch's channel to its parent; none at a root. Every path in it is
   /// legal in layer 0, so that it also gives the router a way out for every pair.
   IdVector<SwitchId, ChannelId> tree;

@@ -1,3 +1,3 @@
-engine_sources += files('lane_plan.cpp')
+engine_sources += files('lane_plan.cpp', 'legal_tree.cpp')
 subdir('dragonfly')
 subdir('hiry')
