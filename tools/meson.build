@@ -3,6 +3,7 @@ tool_sources = []
 tool_deps = [engine_dep, json_dep]
 subdir('cli')
 subdir('commands')
+subdir('routing')
 subdir('analysis')
 subdir('inspection')
 subdir('simulation')

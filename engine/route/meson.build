@@ -1,3 +1,19 @@
-engine_sources += files()
+engine_sources += files(
+  'balancer.cpp',
+  'candidates.cpp',
+  'choices.cpp',
+  'lane_maps.cpp',
+  'loads.cpp',
+  'match.cpp',
+  'mender.cpp',
+  'options.cpp',
+  'repair.cpp',
+  'route.cpp',
+  'router.cpp',
+  'saved_routing.cpp',
+  'split.cpp',
+  'tree_search.cpp',
+  'turn_rules.cpp',
+)
 subdir('layers')
 subdir('transition')

@@ -11,6 +11,7 @@
 #include "engine/fabric/fabric.hpp"
 #include "engine/fabric/tables.hpp"
 #include "engine/plan/lane_plan.hpp"
+#include "engine/route/loads.hpp"
 #include "engine/route/options.hpp"
 
 namespace laneshift {
@@ -35,6 +36,8 @@ enum class Change : std::uint8_t {
   replanned,   ///< Routed afresh, because the old plan could not serve.
 };
 
+[[nodiscard]] std::string_view to_string(Change change);
+
 struct RouteSummary {
   Engine engine = Engine::hiry;  ///< The one that routed (the largest part).
   std::string structure;         ///< Such as "dragonfly of 33 groups of 8 switches".
@@ -54,6 +57,7 @@ struct Routing {
   /// Multicast holds one group, of all end ports: every pruned tree is a part of it.
   Tables tables;
   RouteSummary summary;
+  ChannelLoads load;
   /// The options that shaped the plan, as text. A plan is only kept while they stay the same.
   std::string settings;
   /// The last routing made afresh, which repairs return to; empty if it is this one.

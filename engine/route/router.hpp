@@ -1,10 +1,14 @@
 // The one router: it turns any lane plan into balanced forwarding trees.
 #pragma once
 
+#include <cstdint>
+
 #include "engine/fabric/fabric.hpp"
 #include "engine/fabric/tables.hpp"
 #include "engine/plan/lane_plan.hpp"
+#include "engine/route/loads.hpp"
 #include "engine/route/options.hpp"
+#include "engine/route/turn_rules.hpp"
 
 namespace laneshift {
 
@@ -15,5 +19,10 @@ namespace laneshift {
 
 /// Balanced shortest routes that obey no plan, for a caller that makes them safe through path SLs.
 [[nodiscard]] Lfts grow_shortest_trees(const Fabric& fabric, const RouteOptions& options);
+
+/// Routes the LIDs of the wanted end ports into `lfts`, balanced against the load that is there
+/// already. Returns that load plus the traffic to their base LIDs.
+ChannelLoads add_trees(const TurnRules& rules, const RouteOptions& options,
+                       const IdVector<EndPortId, bool>& wanted, ChannelLoads load, Lfts& lfts);
 
 }  // namespace laneshift

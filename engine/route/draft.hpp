@@ -1,0 +1,27 @@
+// Routes that are chosen but not yet turned into verified tables.
+#pragma once
+
+#include <optional>
+
+#include "engine/route/route.hpp"
+
+namespace laneshift {
+
+struct Draft {
+  LanePlan plan;
+  Lfts lfts;
+  ChannelLoads load;
+  std::optional<PathSls> path_sls{};
+  RouteSummary summary{};
+};
+
+/// Makes the candidate plans for a connected fabric, routes them and keeps the best. `previous`,
+/// which may be null, only helps paths to keep their SLs.
+[[nodiscard]] Draft draft_connected(const Fabric& fabric, const RouteOptions& options,
+                                    const Routing* previous);
+
+/// The same for any fabric, part by part.
+[[nodiscard]] Draft draft_afresh(const Fabric& fabric, const RouteOptions& options,
+                                 const Routing* previous);
+
+}  // namespace laneshift

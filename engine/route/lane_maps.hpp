@@ -1,0 +1,18 @@
+// Turns a plan's lanes into the 16-SL maps that switches and end ports hold.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/fabric/tables.hpp"
+#include "engine/plan/lane_plan.hpp"
+
+namespace laneshift {
+
+/// Sets all SL2VL maps. Each class of the site's map `qos` gets its own copy of the plan's VLs, as
+/// far as `vls` reach; the copies share no VL, so each is free of loops by itself. Returns a note
+/// for the administrator if classes have to share.
+std::optional<std::string> set_lane_maps(const Fabric& fabric, const LanePlan& plan, SlToVl qos,
+                                         int vls, Tables& tables);
+
+}  // namespace laneshift

@@ -1,0 +1,200 @@
+#include "engine/route/repair.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/fabric/parts.hpp"
+#include "engine/plan/legal_tree.hpp"
+#include "engine/route/match.hpp"
+#include "engine/route/mender.hpp"
+#include "engine/route/router.hpp"
+
+namespace laneshift {
+namespace {
+
+// An earlier routing, seen from the present fabric.
+struct Earlier {
+  Earlier(const Fabric& now, const Routing& earlier)
+      : routing(earlier), match(now, earlier.fabric) {}
+
+  /// The tree of the end port's LID at this offset; empty if it had none.
+  [[nodiscard]] std::span<const PortNumber> tree(EndPortId id, std::size_t offset) const {
+    if (match.end_ports[id] == none<EndPortId>) return {};
+    const IdRange<Lid> lids = routing.fabric.end_port(match.end_ports[id]).lids();
+    if (offset >= lids.size()) return {};
+    return routing.tables.lfts.tree(lids[offset]);
+  }
+
+  /// The channels of its multicast tree that are still there.
+  [[nodiscard]] std::vector<ChannelId> tree_channels(const Fabric& now) const {
+    std::vector<ChannelId> channels;
+    for (const ChannelId id : match.channels.ids()) {
+      const ChannelId old = match.channels[id];
+      if (old != none<ChannelId> &&
+          routing.plan.tree[match.switches[now.channel(id).from]] == old) {
+        channels.push_back(id);
+      }
+    }
+    return channels;
+  }
+
+  const Routing& routing;
+  Match match;
+};
+
+LanePlan carry_plan(const Fabric& fabric, const Earlier& balanced) {
+  const LanePlan& old = balanced.routing.plan;
+  LanePlan plan(fabric, old.vls);
+  plan.name = old.name;
+  plan.slack = old.slack;
+  for (const SwitchId id : fabric.switches()) {
+    std::copy_n(&old.lanes[balanced.routing.fabric.turn_index(balanced.match.switches[id], {}, {})],
+                fabric.port_slots(id) * fabric.port_slots(id),
+                &plan.lane(fabric.turn_index(id, {}, {})));
+  }
+  for (const ChannelId id : fabric.channels().ids()) {
+    const ChannelId before = balanced.match.channels[id];
+    plan.hop_cost[id] = old.hop_cost[before];
+    for (const Vl vl : IdRange<Vl>(0, plan.vls)) plan.rank(id, vl) = old.rank(before, vl);
+  }
+  return plan;
+}
+
+// Keeps the fresh plan's multicast tree if it is whole, and else as much of the last one as it can.
+bool carry_tree(const Fabric& fabric, const Earlier& balanced, const Earlier& previous,
+                LanePlan& plan) {
+  constexpr std::size_t roots_tried = 16;
+  std::vector<ChannelId> kept = balanced.tree_channels(fabric);
+  if (kept.size() + 1 < fabric.switch_count()) kept = previous.tree_channels(fabric);
+  for (const ChannelId id : kept) plan.tree[fabric.channel(id).from] = id;
+  if (kept.size() + 1 == fabric.switch_count()) return true;
+
+  // The old root if it is there, then the switches that have lost their parent.
+  std::vector<SwitchId> roots;
+  for (const SwitchId id : fabric.switches()) {
+    if (plan.tree[id] != none<ChannelId>) continue;
+    const bool was_root =
+        balanced.routing.plan.tree[balanced.match.switches[id]] == none<ChannelId>;
+    roots.insert(was_root ? roots.begin() : roots.end(), id);
+  }
+  roots.resize(std::min(roots.size(), roots_tried));
+  return grow_legal_tree(fabric, plan, roots, kept) || grow_legal_tree(fabric, plan, roots);
+}
+
+// The switch ports that the earlier tables may use and that now lead nowhere.
+std::vector<std::pair<SwitchId, PortNumber>> find_dead_ports(const Fabric& fabric,
+                                                             const Earlier& earlier) {
+  std::vector<std::pair<SwitchId, PortNumber>> dead;
+  for (const SwitchId id : fabric.switches()) {
+    if (earlier.match.switches[id] == none<SwitchId>) continue;
+    for (const ChannelId old : earlier.routing.fabric.channels_from(earlier.match.switches[id])) {
+      const PortNumber port = earlier.routing.fabric.channel(old).from_port;
+      if (fabric.channel_at(id, port) == none<ChannelId>) dead.emplace_back(id, port);
+    }
+  }
+  return dead;
+}
+
+ChannelLoads carry_load(const Earlier& earlier) {
+  ChannelLoads load(earlier.match.channels.size());
+  for (const ChannelId id : load.ids()) {
+    const ChannelId old = earlier.match.channels[id];
+    if (old != none<ChannelId>) load[id] = earlier.routing.load[old];
+  }
+  return load;
+}
+
+class TreeCarrier {
+ public:
+  TreeCarrier(const TurnRules& rules, const RouteOptions& options, const Earlier& balanced,
+              const Earlier& previous)
+      : fabric_(rules.fabric()),
+        balanced_(balanced),
+        previous_(previous),
+        busy_(find_busy(fabric_, options)),
+        senders_(count_senders(fabric_, busy_)),
+        mender_(rules, senders_, carry_load(previous)),
+        dead_ports_(find_dead_ports(fabric_, previous)),
+        something_returned_(previous.match.has_new_switch_or_cable()),
+        original_(fabric_.switch_count()) {}
+
+  /// False if neither earlier routing had this LID.
+  bool carry(EndPortId id, std::size_t offset, std::span<PortNumber> tree) {
+    const EndPort& end = fabric_.end_port(id);
+    const std::span<const PortNumber> last = previous_.tree(id, offset);
+    const std::span<const PortNumber> original = balanced_.tree(id, offset);
+    if (last.empty() && original.empty()) return false;
+    if (last.empty()) {
+      balanced_.match.carry(original, tree);
+    } else {
+      previous_.match.carry(last, tree);
+      if (something_returned_ && !original.empty()) restore(end.home, original, tree);
+    }
+    tree[raw(end.home)] = end.home_port;
+    const bool may_be_broken =
+        last.empty() || something_returned_ ||
+        std::any_of(dead_ports_.begin(), dead_ports_.end(),
+                    [&](const auto& dead) { return tree[raw(dead.first)] == dead.second; });
+    if (may_be_broken) mender_.mend(end.home, tree, busy_[id] && offset == 0);
+    return true;
+  }
+
+ private:
+  // Puts back the original entry of each switch whose whole original route works.
+  void restore(SwitchId home, std::span<const PortNumber> original, std::span<PortNumber> tree) {
+    balanced_.match.carry(original, original_);
+    if (std::equal(tree.begin(), tree.end(), original_.begin())) return;
+    const IdVector<SwitchId, VlSet>& works = mender_.survey(home, original_);
+    for (const SwitchId id : fabric_.switches()) {
+      if (works[id] != 0 || tree[raw(id)] == none<PortNumber>) tree[raw(id)] = original_[raw(id)];
+    }
+  }
+
+  const Fabric& fabric_;
+  const Earlier& balanced_;
+  const Earlier& previous_;
+  IdVector<EndPortId, bool> busy_;
+  Senders senders_;
+  Mender mender_;
+  std::vector<std::pair<SwitchId, PortNumber>> dead_ports_;
+  bool something_returned_;
+  std::vector<PortNumber> original_;
+};
+
+}  // namespace
+
+std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOptions& options,
+                                         const Routing& previous_routing) {
+  const Earlier previous(fabric, previous_routing);
+  const Earlier balanced(fabric,
+                         previous_routing.balanced ? *previous_routing.balanced : previous_routing);
+  if (balanced.routing.plan.layers > 1)
+    return Unrepairable{"tables with an SL for each path are not repaired"};
+  if (balanced.match.has_new_switch_or_cable())
+    return Unrepairable{"a cable or a switch is new to the plan"};
+  if (connected_parts(fabric).size() > 1) return Unrepairable{"the fabric is split"};
+
+  Draft draft{carry_plan(fabric, balanced), Lfts(fabric), {}};
+  if (!carry_tree(fabric, balanced, previous, draft.plan)) {
+    return Unrepairable{"the old plan leaves some switch without a safe route"};
+  }
+  const TurnRules rules(fabric, draft.plan);
+  TreeCarrier carrier(rules, options, balanced, previous);
+  IdVector<EndPortId, bool> is_new(fabric.end_ports().size());
+  for (const EndPortId id : is_new.ids()) {
+    const EndPort& end = fabric.end_port(id);
+    if (end.home == none<SwitchId>) continue;
+    for (std::size_t offset = 0; offset < end.lids().size(); ++offset) {
+      if (!carrier.carry(id, offset, draft.lfts.tree(end.lids()[offset]))) is_new[id] = true;
+    }
+  }
+  if (std::find(is_new.begin(), is_new.end(), true) != is_new.end()) {
+    add_trees(rules, options, is_new, carry_load(previous), draft.lfts);
+  }
+  draft.load = measure_loads(fabric, draft.lfts, options.execution);
+  draft.summary.engine = balanced.routing.summary.engine;
+  draft.summary.structure = balanced.routing.summary.structure;
+  return draft;
+}
+
+}  // namespace laneshift

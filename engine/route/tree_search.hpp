@@ -1,0 +1,70 @@
+// Finds one legal tree towards a switch, and the other channels that each switch might take.
+//
+// The tree grows outwards in order of cost (Dial's variant of Dijkstra's algorithm). Among equally
+// cheap channels a switch takes the one that leaves most ways in. A switch can still be left with
+// no legal route. Its path in the plan's tree is then pinned and the search starts again. Pinned
+// paths are legal and agree with each other, so the search always ends with every switch routed.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/route/turn_rules.hpp"
+
+namespace laneshift {
+
+class TreeSearch {
+ public:
+  struct Candidate {
+    ChannelId channel;
+    std::uint32_t cost;  ///< Of the whole route.
+    VlSet safe;          ///< If the switches ahead follow this tree; 0 if it is illegal then.
+  };
+
+  explicit TreeSearch(const TurnRules& rules);
+
+  void run(SwitchId destination);
+
+  /// The destination, then every switch after those that its candidates lead to.
+  [[nodiscard]] std::span<const SwitchId> order() const { return order_; }
+  /// The tree's channel; none at the destination.
+  [[nodiscard]] ChannelId next(SwitchId id) const { return visits_[id].next; }
+  [[nodiscard]] std::uint32_t cost(SwitchId id) const { return visits_[id].cost; }
+  /// The channels that cost at most the plan's slack more than the tree's, which is among them.
+  [[nodiscard]] std::span<const Candidate> candidates(SwitchId id) const {
+    return {candidates_.data() + first_candidate(id), visits_[id].candidates};
+  }
+  /// Whether any switch has more than one candidate.
+  [[nodiscard]] bool has_alternatives() const { return has_alternatives_; }
+
+ private:
+  struct Visit {
+    std::uint32_t cost;
+    ChannelId next;
+    std::uint8_t candidates;
+    VlSet safe;
+  };
+
+  [[nodiscard]] std::size_t first_candidate(SwitchId id) const {
+    return raw(rules_.fabric().channels_from(id)[0]);
+  }
+  bool grow(SwitchId destination);
+  void settle(SwitchId id);
+  void expand(SwitchId id);
+  void pin_stranded(SwitchId destination);
+
+  const TurnRules& rules_;
+  std::uint32_t slack_;
+  IdVector<SwitchId, Visit> visits_;
+  /// The dearest route that a switch still takes as a candidate; 0 once it is settled.
+  IdVector<SwitchId, std::uint32_t> limit_;
+  IdVector<SwitchId, ChannelId> pinned_;  ///< Empty while there are no pins.
+  std::vector<Candidate> candidates_;
+  std::vector<SwitchId> order_;
+  std::vector<std::vector<SwitchId>> buckets_;
+  std::uint32_t dearest_ = 0;
+  bool has_alternatives_ = false;
+};
+
+}  // namespace laneshift

@@ -1,0 +1,179 @@
+#include "engine/route/route.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/lids.hpp"
+#include "engine/fabric/names.hpp"
+#include "engine/formats/groups_file.hpp"
+#include "engine/formats/read.hpp"
+#include "engine/load/quality.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/routing/routing_folder.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+struct Arguments {
+  std::string fabric;
+  std::string engine = "auto";
+  std::optional<int> lmc;
+  std::optional<std::string> out;
+  std::optional<std::string> from;
+  RouteOptions options;
+};
+
+struct Result {
+  std::shared_ptr<const Routing> routing;
+  Quality quality;
+  double seconds = 0;
+  std::size_t hosts = 0;
+  std::size_t lids = 0;
+  std::size_t unattached = 0;  ///< End ports that are cabled to no switch.
+  std::vector<std::string> notes;
+
+  [[nodiscard]] bool is_whole() const { return routing->summary.parts == 1 && unattached == 0; }
+};
+
+Result measure(const Arguments& arguments, std::shared_ptr<const Routing> routing) {
+  Result result;
+  const Fabric& fabric = routing->fabric;
+  result.quality =
+      measure_quality(fabric, routing->tables.lfts, {.execution = arguments.options.execution});
+  result.notes = routing->summary.notes;
+  for (const EndPortId id : fabric.end_ports().ids()) {
+    const EndPort& end = fabric.end_port(id);
+    result.hosts += end.is_host() ? 1 : 0;
+    result.lids += end.lids().size();
+    if (end.home == none<SwitchId> && result.unattached++ == 0) {
+      result.notes.push_back(
+          fmt::format("{} is cabled to no switch, so no table reaches it.", name_of(fabric, id)));
+    }
+  }
+  if (arguments.out && routing->summary.vls > 1) {
+    result.notes.emplace_back(
+        "`opensm -R file` loads no SL2VL maps, so these tables are not safe that way. Use the "
+        "plugin, or route with --vls 1.");
+  }
+  result.routing = std::move(routing);
+  return result;
+}
+
+Json as_json(const Arguments& arguments, const Result& result) {
+  const RouteSummary& summary = result.routing->summary;
+  return {{"switches", result.routing->fabric.switch_count()},
+          {"hosts", result.hosts},
+          {"lids", result.lids},
+          {"structure", summary.structure},
+          {"engine", to_string(summary.engine)},
+          {"plan", result.routing->plan.name},
+          {"vls", summary.vls},
+          {"safe_on_any_sl", summary.safe_on_any_sl},
+          {"stretch", result.quality.stretch},
+          {"peak_load", result.quality.peak_load},
+          {"parts", summary.parts},
+          {"all_pairs_delivered", result.is_whole()},
+          {"change", to_string(summary.change)},
+          {"changed_entries", summary.changed_entries},
+          {"seconds", result.seconds},
+          {"out", arguments.out ? Json(*arguments.out) : Json()},
+          {"notes", result.notes}};
+}
+
+std::string as_text(const Arguments& arguments, const Result& result) {
+  const RouteSummary& summary = result.routing->summary;
+  std::string text;
+  const auto row = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<11}{}\n", label, value);
+  };
+  row("Fabric", fmt::format("{}, {}, {}",
+                            counted(result.routing->fabric.switch_count(), "switch", "switches"),
+                            counted(result.hosts, "host"), counted(result.lids, "LID")));
+  row("Structure", summary.structure);
+  row("Engine", fmt::format("{}: {}", to_string(summary.engine), result.routing->plan.name));
+  row("VLs",
+      fmt::format("{}, {}", summary.vls,
+                  summary.safe_on_any_sl ? "safe on any SL" : "safe only on the assigned SLs"));
+  row("Stretch", fmt::format("{:.3f}", result.quality.stretch));
+  row("Peak load", counted(result.quality.peak_load, "host pair") + " on one channel");
+  if (arguments.from) {
+    row("Change", fmt::format("{}, {} changed", to_string(summary.change),
+                              counted(summary.changed_entries, "LFT entry", "LFT entries")));
+  }
+  row("Verdict", result.is_whole()
+                     ? "verified: every pair is delivered, and there is no credit loop"
+                     : "SPLIT FABRIC: verified within each part, and there is no credit loop");
+  if (arguments.out) row("Written", printable(*arguments.out));
+  for (const std::string& note : result.notes) row("Note", note);
+  return text;
+}
+
+ExitCode run(Arguments& arguments, Console& console) {
+  const Warn warn = [&](const std::string& message) { console.warn(message); };
+  RouteOptions& options = arguments.options;
+  for (const Engine engine : {Engine::dragonfly, Engine::hiry}) {
+    if (arguments.engine == to_string(engine)) options.engine = engine;
+  }
+  options.execution.progress = console.progress();
+  if (!options.groups_file.empty()) options.groups = read_groups_file(options.groups_file);
+  Fabric fabric = assign_lids(read_fabric(arguments.fabric, warn), arguments.lmc);
+  const auto previous = arguments.from ? read_routing(*arguments.from, warn) : nullptr;
+
+  const auto start = std::chrono::steady_clock::now();
+  auto routing = route(std::move(fabric), options, previous);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  Result result = measure(arguments, std::move(routing));
+  result.seconds = elapsed.count();
+  if (arguments.out) {
+    options.execution.report("Writing the tables", 0, 0);
+    write_routing(*arguments.out, *result.routing);
+  }
+  if (console.json()) {
+    console.print_json(as_json(arguments, result));
+  } else {
+    console.print(as_text(arguments, result));
+  }
+  return result.is_whole() ? ExitCode::good : ExitCode::fault;
+}
+
+}  // namespace
+
+void add_route_command(Command& program) {
+  const auto arguments = std::make_shared<Arguments>();
+  Command command = program.subcommand(
+      "route", "Route a fabric offline, and verify the tables",
+      "Examples:\n"
+      "  laneshift route fabric.topo\n"
+      "  laneshift route fabric.topo --vls 1 --out tables\n"
+      "  laneshift route after-failure.topo --from tables\n\n"
+      "`opensm -R file` loads no SL2VL maps, so only tables made with --vls 1 are safe that way.");
+  command
+      .option("FABRIC", arguments->fabric,
+              "An ibnetdiscover dump, ibsim netfile or subnet list; - for standard input")
+      .required();
+  command.option("--engine", arguments->engine, "auto takes dragonfly for a dragonfly, else hiry")
+      .choices({"auto", "dragonfly", "hiry"})
+      .show_default();
+  command.option("--lmc", arguments->lmc, "Give each host 2^N LIDs (default: as in the file)")
+      .range(0, max_lmc)
+      .value_name("N");
+  command.option("--out", arguments->out, "Write OpenSM's dump files and the plan here")
+      .value_name("DIR");
+  command
+      .option("--from", arguments->from,
+              "Repair the tables that --out wrote here, as the plugin would")
+      .value_name("DIR");
+  for (const OptionSpec& spec : route_option_specs()) {
+    command.parsed_option(
+        fmt::format("--{}", spec.name), std::string(spec.value_name), std::string(spec.help),
+        [arguments, &spec](const std::string& value) { spec.apply(arguments->options, value); });
+  }
+  command.action([arguments](Console& console) { return run(*arguments, console); });
+}
+
+}  // namespace laneshift::tools

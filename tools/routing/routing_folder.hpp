@@ -1,0 +1,19 @@
+// The folder that `route --out` writes and `route --from` reads.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "engine/formats/warn.hpp"
+#include "engine/route/route.hpp"
+
+namespace laneshift::tools {
+
+/// Writes the tables and the plan. A repair also gets the routing that it stems from, in the
+/// subfolder "balanced".
+void write_routing(const std::filesystem::path& folder, const Routing& routing);
+
+[[nodiscard]] std::shared_ptr<const Routing> read_routing(const std::filesystem::path& folder,
+                                                          const Warn& warn);
+
+}  // namespace laneshift::tools
