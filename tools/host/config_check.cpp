@@ -7,6 +7,8 @@
 
 #include "engine/fabric/error.hpp"
 #include "engine/fabric/names.hpp"
+#include "engine/formats/groups_file.hpp"
+#include "plugin/plugin_options.hpp"
 #include "tools/host/checks.hpp"
 #include "tools/host/process.hpp"
 
@@ -78,6 +80,18 @@ HostCheck check_engines(const std::string& value) {
   return {"routing_engine", ok, "routing_engine " + printable(value)};
 }
 
+void check_plugin_options(const std::string& value, HostChecks& checks) {
+  plugin::PluginOptions options = plugin::parse_plugin_options(value);
+  try {
+    if (!options.route.groups_file.empty()) (void)read_groups_file(options.route.groups_file);
+  } catch (const InputError& error) {
+    options.complaints.push_back(fmt::format("ignoring --groups-file: {}", error.what()));
+  }
+  for (const std::string& complaint : options.complaints) {
+    checks.push_back({"event_plugin_options", warning, "the plugin would log: " + complaint});
+  }
+}
+
 HostCheck check_qos(const std::string& value) {
   if (value == "TRUE") return {"qos", ok, "QoS is on, so OpenSM writes the SL2VL maps"};
   return {"qos", warning, "QoS is off, so routes are safe but use one VL and balance worse",
@@ -118,6 +132,7 @@ HostChecks check_configuration(const std::string& opensm, const fs::path& file) 
   Settings settings = effective_settings(opensm, file, checks);
   checks.push_back(check_plugin_name(settings["event_plugin_name"]));
   checks.push_back(check_engines(settings["routing_engine"]));
+  check_plugin_options(settings["event_plugin_options"], checks);
   checks.push_back(check_qos(settings["qos"]));
   checks.push_back(check_vls(settings["max_op_vls"]));
   for (const auto& [key, usual] : {std::pair{"head_of_queue_lifetime", "0x12"},

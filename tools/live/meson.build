@@ -24,3 +24,4 @@ read_back_stamp = custom_target(
   depends: read_back_program,
 )
 tool_deps += [live_dep, declare_dependency(sources: read_back_stamp)]
+tool_sources += files('audit_options.cpp')

@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <ostream>
+#include <sstream>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/lids.hpp"
+#include "engine/fabric/names.hpp"
+#include "engine/fabric/parts.hpp"
+#include "engine/formats/groups_file.hpp"
+#include "engine/formats/read.hpp"
+#include "engine/formats/write.hpp"
+#include "engine/route/options.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/emulation/emulator.hpp"
+#include "tools/emulation/engines.hpp"
+#include "tools/live/audit_options.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+struct Options {
+  std::string fabric;
+  std::string engine = "auto";
+  std::optional<int> vls;
+  int lmc = 0;
+  int time_limit = 3600;
+  std::string log;
+  RouteOptions routing;
+  std::string plugin_options;
+  AuditOptions audit;
+};
+
+// Each is checked here, where an error can stop the run, and handed to the plugin as text.
+void add_plugin_options(Command& command, Options& options) {
+  for (const OptionSpec& spec : route_option_specs()) {
+    if (spec.name == "engine" || spec.name == "vls") continue;
+    const std::string name = fmt::format("--{}", spec.name);
+    command.parsed_option(name, std::string(spec.value_name), std::string(spec.help),
+                          [&options, spec, name](const std::string& value) {
+                            spec.apply(options.routing, value);
+                            options.plugin_options += fmt::format(
+                                " {} {}", name, spec.name == "groups-file" ? "groups" : value);
+                          });
+  }
+}
+
+ManagerOptions manager_options(const Options& options, const Fabric& fabric) {
+  ManagerOptions manager = options_for_engine(options.engine, options.vls);
+  if (!manager.plugin && !options.plugin_options.empty()) {
+    throw InputError(fmt::format("{} is a stock engine, and does not take{}", options.engine,
+                                 printable(options.plugin_options)));
+  }
+  manager.lmc = options.lmc;
+  manager.plugin_options += options.plugin_options;
+  if (!options.routing.groups_file.empty()) {
+    std::ostringstream text;
+    write_groups_file(text, fabric, read_groups_file(options.routing.groups_file));
+    manager.files["groups"] = text.str();
+  }
+  return manager;
+}
+
+// ibsim makes up port GUIDs and lacks the newest rates. What is saved should have the user's.
+Fabric with_labels_of(const Fabric& original, const Fabric& emulated) {
+  Nodes nodes = emulated.nodes();
+  for (Node& node : nodes) {
+    const Node& given = original.node(original.find_node(node.guid).value());
+    node.description = given.description;
+    for (const PortNumber number : node.ports.ids()) {
+      node.ports[number].guid = given.ports.at(raw(number)).guid;
+      node.ports[number].rate = given.ports.at(raw(number)).rate;
+    }
+  }
+  return Fabric(std::move(nodes));
+}
+
+Sweep bring_up(Emulator& emulator, const ManagerOptions& settings, const Options& options,
+               Console& console) {
+  SubnetManager* manager = &emulator.start_manager(settings);
+  const auto save_log = [&] {
+    if (options.log.empty()) return;
+    write_file(options.log, [&](std::ostream& out) { out << manager->log(); });
+  };
+  try {
+    Sweep sweep = manager->wait_for_sweep(Seconds(options.time_limit));
+    if (sweep.log.find("no root nodes were found") != std::string::npos) {
+      const Guid root = emulator.default_node();
+      console.warn("updn finds no root by itself in this fabric, and is given " + to_string(root));
+      manager->stop();
+      manager = &emulator.start_manager(with_root(settings, root));
+      sweep = manager->wait_for_sweep(Seconds(options.time_limit));
+    }
+    if (const auto why = why_not_routed_by(options.engine, sweep)) throw EmulationError(*why);
+    save_log();
+    return sweep;
+  } catch (const EmulationError&) {
+    save_log();
+    throw;
+  }
+}
+
+ExitCode emulate(const Options& options, Console& console) {
+  const auto warn = [&](const std::string& message) { console.warn(message); };
+  const Fabric fabric = assign_lids(read_fabric(options.fabric, warn), options.lmc);
+  const ManagerOptions settings = manager_options(options, fabric);
+  Emulator emulator(fabric, console.progress());
+  const Sweep sweep = bring_up(emulator, settings, options, console);
+  LiveSubnet live = emulator.read_back(options.audit.scope, {.limit = Seconds(options.time_limit)});
+  live.subnet.fabric = with_labels_of(fabric, live.subnet.fabric);
+
+  const std::size_t reached = live.subnet.fabric.switch_count();
+  if (reached < fabric.switch_count()) {
+    live.subnet.tables.gaps.push_back(
+        {none<SwitchId>,
+         fmt::format("OpenSM reaches only {} of the {} switches, as the fabric is in {}", reached,
+                     fabric.switch_count(), counted(connected_parts(fabric).size(), "part"))});
+  }
+  const std::vector<std::string> messages = plugin_messages(sweep.log);
+  std::string heading = fmt::format("OpenSM brought the subnet up under ibsim, with {} on {}\n",
+                                    sweep.engine, counted(settings.vls, "VL"));
+  for (const std::string& message : messages) heading += fmt::format("  {}\n", message);
+  heading += fmt::format("Read the tables back from {}\n", counted(reached, "switch", "switches"));
+  return report_audit(
+      live, options.audit, heading,
+      {{"engine", sweep.engine}, {"vls", settings.vls}, {"plugin_messages", messages}}, console);
+}
+
+}  // namespace
+
+void add_emulate_command(Command& program) {
+  const auto options = std::make_shared<Options>();
+  Command command = program.subcommand(
+      "emulate", "Route a fabric in stock OpenSM over ibsim, read the tables back and check them",
+      "It needs no root and cannot reach a real adapter. It exits 1 if another engine than the\n"
+      "one asked for did the routing.\n\n"
+      "Examples:\n"
+      "  laneshift emulate sim-fabrics/dragonfly-h2.topo\n"
+      "  laneshift emulate fabric.topo --engine hiry --vls 1 --out tables\n"
+      "  laneshift emulate fabric.topo --engine minhop --log opensm.log");
+  command.option("FABRIC", options->fabric, "An ibnetdiscover dump, a netfile or a subnet list")
+      .required();
+  command.option("--engine", options->engine, "Laneshift's (auto, dragonfly, hiry) or OpenSM's")
+      .choices(engine_names())
+      .show_default();
+  command.option("--vls", options->vls, "Data VLs; by default 2, or 8 for a stock engine")
+      .range(1, 8);
+  command.option("--lmc", options->lmc, "Give each host 2^LMC LIDs").range(0, max_lmc);
+  add_plugin_options(command, *options);
+  add_audit_options(command, options->audit);
+  command.option("--log", options->log, "Save OpenSM's log").value_name("FILE");
+  command.option("--time-limit", options->time_limit, "Seconds to wait for OpenSM")
+      .range(1, 1e6)
+      .show_default();
+  command.action([options](Console& console) { return emulate(*options, console); });
+}
+
+}  // namespace laneshift::tools

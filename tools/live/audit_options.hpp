@@ -1,0 +1,26 @@
+// What audit and emulate have in common once a fabric is reached: how far to read, and what to do
+// with the tables.
+#pragma once
+
+#include <string>
+
+#include "tools/cli/command_line.hpp"
+#include "tools/live/live_subnet.hpp"
+
+namespace laneshift::tools {
+
+struct AuditOptions {
+  ReadScope scope{.path_sls = AskPathSls::if_they_matter};
+  bool strict = false;
+  std::string out{};
+  std::string html{};
+};
+
+void add_audit_options(Command& command, AuditOptions& options);
+
+/// Checks the tables, writes the files that were asked for and prints the result. The caller's
+/// own findings come first: `heading` in text, or the keys of `result` in JSON.
+ExitCode report_audit(const LiveSubnet& live, const AuditOptions& options,
+                      const std::string& heading, Json result, Console& console);
+
+}  // namespace laneshift::tools
