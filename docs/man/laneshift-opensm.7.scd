@@ -1,0 +1,98 @@
+laneshift-opensm(7)
+
+# NAME
+
+laneshift-opensm - the dragonfly and hiry routing engines for OpenSM
+
+# SYNOPSIS
+
+In _/etc/opensm/opensm.conf_:
+
+```
+event_plugin_name laneshift
+routing_engine dragonfly,hiry,no_fallback
+qos TRUE
+```
+
+# DESCRIPTION
+
+_liblaneshift.so_ is a plugin that an unpatched OpenSM loads. It sets the
+forwarding tables, the SL2VL maps and the multicast trees. By default they hold
+no credit loop on two VLs, whatever SL a sender uses. Tables are verified before
+any of them reaches a switch.
+
+*dragonfly*
+	Finds the groups of a dragonfly, a Cray XC or a Dragonfly+ from the wiring.
+	Where it cannot route, it says why and *hiry* takes over.
+
+*hiry*
+	Routes any fabric.
+
+*no_fallback* keeps OpenSM from installing minhop's tables if the plugin does
+not load. OpenSM logs that it failed to set up an engine of that name, which is
+harmless.
+
+With QoS off, one operational VL, or a switch that cannot map SLs, the plugin
+routes on one VL. That is as safe, but balances worse.
+
+After a failure the plugin keeps every entry that still works, and writes the
+change in stages.
+
+OpenSM only loads a plugin that was built for exactly its own version. Run
+*laneshift doctor* before the switch-over and after each upgrade of OpenSM.
+
+# OPTIONS
+
+They go on one line after *event_plugin_options*, and take effect when OpenSM is
+restarted. A wrong one is named in the log and ignored.
+
+*--vls* _N_
+	Use at most _N_ data VLs. By default, all operational VLs serve to keep the
+	site's QoS classes apart.
+
+*--groups-file* _FILE_
+	Take a dragonfly's groups from this file, which *laneshift inspect* writes.
+
+*--valiant*
+	Route the extra LMC LIDs of a dragonfly's hosts through relay groups.
+
+*--dimensions* _N_
+	Fix the dimensions of hiry's coordinates, 1 to 4.
+
+*--sls* _N_
+	Let hiry give each path one of _N_ SLs. The tables are then only safe if
+	every sender asks the subnet administrator for its SL.
+
+*--rebalance*
+	Route afresh at every sweep, even where the tables could be repaired.
+
+*--drift* _PERCENT_
+	Route afresh once repairs have raised the peak load by this much. The default
+	is 50.
+
+*--overwrite*
+	Write a change of plan straight over the old tables, instead of withdrawing
+	routes first.
+
+*--threads* _N_
+	By default, one for each core.
+
+# LOG
+
+Each of the plugin's lines in OpenSM's log holds *laneshift:*. One with *routed
+with* follows each routing, and names the engine, the structure that it found
+and the VLs. If there is none, the plugin is not routing.
+
+# ROLLING BACK
+
+Remove the *event_plugin_name* line, put back the former *routing_engine* and
+*qos* lines, and restart OpenSM, on the master and on every standby. Only then
+remove the package: with *no_fallback* and no plugin, OpenSM does not route.
+
+# NOTES
+
+The plugin has been tested under ibsim only, and not on InfiniBand hardware.
+
+# SEE ALSO
+
+*laneshift*(1), *opensm*(8)

@@ -1,0 +1,109 @@
+laneshift(1)
+
+# NAME
+
+laneshift - route, check and emulate InfiniBand fabrics without credit loops
+
+# SYNOPSIS
+
+*laneshift* _SUBCOMMAND_ [_OPTION_...] [_ARGUMENT_...]
+
+*laneshift* _SUBCOMMAND_ *--help*
+
+# DESCRIPTION
+
+Laneshift computes routes for dragonflies and irregular fabrics that hold no
+credit loop on two virtual lanes (VLs), whatever service level (SL) a sender
+uses. A running fabric gets them from a plugin for OpenSM: see
+*laneshift-opensm*(7). This command does everything else, and never writes to a
+real fabric.
+
+A _FABRIC_ is the output of *ibnetdiscover*(8), an ibsim netfile or a subnet
+list. _TABLES_ are files or folders: the dumps of OpenSM or ibdiagnet, or the
+output of *ibroute*(8) or *dump_fts*(8). Files are recognised by their content,
+and *-* is standard input.
+
+Each subcommand lists its options and examples under *--help*, and prints its
+result as JSON under *--json*.
+
+# SUBCOMMANDS
+
+*route* _FABRIC_
+	Compute and verify tables. *--out* _DIR_ saves them as OpenSM's dump files.
+
+*check* _TABLES_...
+	Look for undelivered pairs, forwarding loops and credit loops in any engine's
+	tables, and show each loop hop by hop.
+
+*trace*
+	Show one route with its VLs.
+
+*analyze* _TABLES_...
+	Measure path lengths, channel loads and throughput, and rank the failures
+	that would hurt most.
+
+*inspect* _FABRIC_
+	Say what the fabric is, and list missing, slow and miswired cables.
+
+*generate* _KIND_
+	Write a dragonfly, tree, torus or other fabric as a netfile.
+
+*emulate* _FABRIC_
+	Let stock OpenSM route the fabric under ibsim, with the plugin or with the
+	stock engine that *--engine* names. Read the tables back and check them. It
+	needs no root and cannot reach a real adapter.
+
+*audit*
+	Read the tables of the running fabric and check them. It only sends queries.
+	*-C* and *-P* choose the local adapter and port.
+
+*doctor*
+	Check that this host's OpenSM would find and use the plugin, and print the
+	lines that _opensm.conf_ lacks.
+
+*simulate*
+	Send packets through a cycle-level model of the switches.
+
+*experiment*
+	Run a set of simulations that compares routing schemes.
+
+*benchmark*
+	Time and score Laneshift and the stock engines side by side, under ibsim.
+
+# EXIT STATUS
+
+*0*
+	Good.
+
+*1*
+	A fault in the fabric or its tables, or tables that could not all be read.
+
+*2*
+	Bad input or usage.
+
+# ENVIRONMENT
+
+*TMPDIR*
+	Where *emulate* and *benchmark* make their private folder.
+
+*LANESHIFT_UMAD2SIM*
+	The path of ibsim's _libumad2sim.so_, if it is in no usual place.
+
+# EXAMPLES
+
+Try Laneshift on a copy of your fabric, then check the tables that run now:
+
+```
+ibnetdiscover > fabric.topo
+laneshift emulate fabric.topo
+laneshift audit --html audit.html
+```
+
+# NOTES
+
+Laneshift has been tested under ibsim only, and not on InfiniBand hardware.
+
+# SEE ALSO
+
+*laneshift-opensm*(7), *opensm*(8), *ibnetdiscover*(8), *ibsim-run*(1), and the
+manual in the _docs_ folder of the source or in _/usr/share/doc/laneshift_.
