@@ -15,13 +15,13 @@ namespace {
 
 class Aftermath {
  public:
-  Aftermath(const Fabric& fabric, const Lfts& lfts, const HostCounts& hosts, const Quality& quality,
-            const Failure& failure)
+  Aftermath(const Fabric& fabric, const Links& links, const Lfts& lfts, const HostCounts& hosts,
+            const Quality& quality, const Failure& failure)
       : fabric_(fabric),
         lfts_(lfts),
         hosts_(hosts),
         failed_(failure.failed_switch),
-        tree_(fabric),
+        tree_(fabric, links),
         load_(quality.load.begin(), quality.load.end()),
         dead_(fabric.channels().size()) {
     if (failure.cable != none<ChannelId>) {
@@ -172,10 +172,11 @@ FailureRanking rank_failures(const Fabric& fabric, const Lfts& lfts, const Quali
   keep_worst(ranking.cables, count);
   keep_worst(ranking.switches, count);
 
+  const Links links(fabric);
   const std::size_t cables = ranking.cables.size();
   const auto estimate = [&](std::size_t n, std::size_t) {
     Failure& failure = n < cables ? ranking.cables[n] : ranking.switches[n - cables];
-    Aftermath aftermath(fabric, lfts, hosts, quality, failure);
+    Aftermath aftermath(fabric, links, lfts, hosts, quality, failure);
     for (const EndPortId id : all) aftermath.reroute(fabric.end_port(id));
     failure.peak_load_after = aftermath.peak_load();
   };

@@ -17,8 +17,9 @@ bool is_traffic_host(const EndPort& end, bool sharp_nodes_are_hosts) {
 // One worker's sums over the trees that it is given.
 class Sums {
  public:
-  Sums(const Fabric& fabric, const Lfts& lfts, const HostCounts& hosts, std::uint64_t all_hosts)
-      : fabric_(fabric), lfts_(lfts), hosts_(hosts), all_hosts_(all_hosts), tree_(fabric) {
+  Sums(const Fabric& fabric, const Links& links, const Lfts& lfts, const HostCounts& hosts,
+       std::uint64_t all_hosts)
+      : fabric_(fabric), lfts_(lfts), hosts_(hosts), all_hosts_(all_hosts), tree_(fabric, links) {
     load.resize(fabric.channels().size());
     pairs_by_hops.resize(fabric.switch_count());
   }
@@ -88,8 +89,9 @@ std::vector<EndPortId> traffic_hosts(const Fabric& fabric, bool sharp_nodes_are_
 Quality measure_quality(const Fabric& fabric, const Lfts& lfts, const QualityOptions& options) {
   const std::vector<EndPortId> all = traffic_hosts(fabric, options.sharp_nodes_are_hosts);
   const HostCounts hosts = count_hosts(fabric, options.sharp_nodes_are_hosts);
+  const Links links(fabric);
   std::vector<Sums> sums(options.execution.workers(fabric.switch_count()),
-                         Sums(fabric, lfts, hosts, all.size()));
+                         Sums(fabric, links, lfts, hosts, all.size()));
   const auto add_switch = [&](std::size_t home, std::size_t worker) {
     sums[worker].add_switch(static_cast<SwitchId>(home), options.sharp_nodes_are_hosts);
   };

@@ -61,7 +61,8 @@ struct Slice {
 // The routes to one LID. Those of a few switches are walked, and those of many taken as a tree.
 class Routes {
  public:
-  Routes(const Fabric& fabric, const Lfts& lfts) : fabric_(fabric), lfts_(lfts), tree_(fabric) {}
+  Routes(const Fabric& fabric, const Links& links, const Lfts& lfts)
+      : fabric_(fabric), lfts_(lfts), tree_(fabric, links) {}
 
   /// Returns the volume that arrives.
   double add_load(const std::vector<Source>& sources, Lid lid, double part, Loads& load) {
@@ -133,6 +134,7 @@ class Model {
         lfts_(lfts),
         traffic_(traffic),
         lids_(lids),
+        links_(fabric),
         inflows_(fabric, traffic),
         host_load_(traffic.hosts.size()) {}
 
@@ -180,7 +182,7 @@ class Model {
   }
 
   void load(std::size_t first, Slice& slice) {
-    Routes routes(fabric_, lfts_);
+    Routes routes(fabric_, links_, lfts_);
     for (HostRank host = first; host < traffic_.hosts.size(); host += slice_count) {
       const double part = 1.0 / static_cast<double>(lids_of(host).size());
       double offered = -inflows_.own[host];
@@ -198,7 +200,7 @@ class Model {
   }
 
   void pace(std::size_t first, const Loads& load, Slice& slice) const {
-    Routes routes(fabric_, lfts_);
+    Routes routes(fabric_, links_, lfts_);
     for (HostRank host = first; host < traffic_.hosts.size(); host += slice_count) {
       const double floor = std::max(1.0, host_load_[host]);
       double carried = 0;
@@ -215,6 +217,7 @@ class Model {
   const Lfts& lfts_;
   const Traffic& traffic_;
   LidChoice lids_;
+  Links links_;
   Inflows inflows_;
   std::vector<double> host_load_;  ///< On the link to each host.
 };

@@ -15,8 +15,9 @@ bool share_tree(const Lfts& lfts, Lid one, Lid other, SwitchId home) {
   return same(0, raw(home)) && same(raw(home) + 1, lfts.tree(one).size());
 }
 
-TreeOrder::TreeOrder(const Fabric& fabric)
+TreeOrder::TreeOrder(const Fabric& fabric, const Links& links)
     : fabric_(fabric),
+      all_links_(links),
       links_(fabric.switch_count()),
       children_(fabric.switch_count() + 1),
       hops_(fabric.switch_count() + 1),
@@ -31,12 +32,9 @@ void TreeOrder::arrange(const Lfts& lfts, Lid lid) {
   senders_ = {};
   if (tree[raw(end.home)] != end.home_port) return;
 
-  for (const SwitchId id : fabric_.switches()) {
-    const ChannelId channel = fabric_.channel_at(id, tree[raw(id)]);
-    const SwitchId to = channel == none<ChannelId> ? sink : fabric_.channel(channel).to;
-    links_[id] = {channel, to};
-    ++children_[to];
-  }
+  // A pass of its own, so that its cache misses overlap.
+  for (const SwitchId id : fabric_.switches()) links_[id] = all_links_.at(id, tree[raw(id)]);
+  for (const Link& link : links_) ++children_[link.to];
   // Neither of these ever runs out of children, and nor does a switch on a forwarding loop.
   ++children_[sink];
   ++children_[end.home];

@@ -7,6 +7,7 @@
 
 #include "engine/fabric/fabric.hpp"
 #include "engine/fabric/tables.hpp"
+#include "engine/load/links.hpp"
 
 namespace laneshift {
 
@@ -16,7 +17,7 @@ namespace laneshift {
 /// A worker's scratch space, to be used for one tree after another.
 class TreeOrder {
  public:
-  explicit TreeOrder(const Fabric& fabric);
+  TreeOrder(const Fabric& fabric, const Links& links);
 
   /// Lays out the tree of a LID that has an owner with a switch.
   void arrange(const Lfts& lfts, Lid lid);
@@ -31,12 +32,9 @@ class TreeOrder {
 
  private:
   static constexpr std::uint32_t lost = 1U << 30U;
-  struct Link {
-    ChannelId channel;
-    SwitchId to;  ///< One past the last switch if there is no channel.
-  };
 
   const Fabric& fabric_;
+  const Links& all_links_;
   IdVector<SwitchId, Link> links_;
   IdVector<SwitchId, std::uint32_t> children_;
   IdVector<SwitchId, std::uint32_t> hops_;

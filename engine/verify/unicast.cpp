@@ -32,7 +32,9 @@ struct Exit {
 // One worker's view of one tree, by switch, with the sink last.
 struct Tree {
   std::vector<Exit> exits;
-  std::vector<MapSet> held;
+  std::vector<std::uint32_t> turns;  ///< The one at the next switch.
+  std::vector<MapSet> maps;          ///< That turn's.
+  std::vector<MapSet> held;          ///< Those that bring packets to the exit.
 };
 
 // Real tables hold a few maps, many times over.
@@ -150,10 +152,13 @@ MapSet BundleScan::injected(EndPortId sender, const Exit& exit) const {
   return turns_[exit.first_turn + raw(fabric_.end_port(sender).home_port)].map;
 }
 
+// Each lookup has a short loop of its own, so that its cache misses overlap.
 void BundleScan::load(Lid lid, SwitchId home, Tree& tree) const {
   const PortNumber* const ports = subject_.tables.lfts.tree(lid).data();
   tree.exits.resize(sink_ + 1, exits_.back());
   tree.held.resize(sink_ + 1, passable);
+  tree.turns.resize(sink_);
+  tree.maps.resize(sink_);
   const std::uint32_t* const first = first_exit_.data();
   const Exit* const all = exits_.data();
   Exit* const exits = tree.exits.data();
@@ -163,6 +168,11 @@ void BundleScan::load(Lid lid, SwitchId home, Tree& tree) const {
     exits[at] = exit;
     held[at] = exit.injected;
   }
+  for (std::size_t at = 0, count = sink_; at < count; ++at) {
+    tree.turns[at] = exits[exits[at].next].first_turn + exits[at].next_in;
+  }
+  for (std::size_t at = 0, count = sink_; at < count; ++at)
+    tree.maps[at] = turns_[tree.turns[at]].map;
   if (on_path_sls_) {
     const bool shared = subject_.tables.path_sls->sources() == PathSls::Sources::by_switch;
     for (const SwitchId id : fabric_.switches()) {
@@ -198,13 +208,13 @@ MapSet BundleScan::injected(SwitchId id, const Exit& exit, Lid lid) const {
 // Hands each switch's traffic to the next, and on through switches that had none so far.
 void BundleScan::spread(Tree& tree) const {
   const Exit* const exits = tree.exits.data();
-  const Turn* const turns = turns_.data();
+  const MapSet* const maps = tree.maps.data();
   MapSet* const held = tree.held.data();
   for (std::size_t start = 0, count = sink_; start < count; ++start) {
     if ((held[start] & passable) == 0) continue;
     for (std::size_t at = start;;) {
       const std::size_t next = exits[at].next;
-      const MapSet map = turns[exits[next].first_turn + exits[at].next_in].map;
+      const MapSet map = maps[at];
       const MapSet before = held[next];
       held[next] = before | map;
       if ((before & passable) != 0 || map == blocked) break;
@@ -217,13 +227,14 @@ void BundleScan::spread(Tree& tree) const {
 bool BundleScan::record(const Tree& tree) {
   const Exit* const exits = tree.exits.data();
   const MapSet* const held = tree.held.data();
+  const std::uint32_t* const turn_of = tree.turns.data();
   Turn* const turns = turns_.data();
   MapSet met = 0;
   unsigned leaving = 0;
   for (std::size_t at = 0, count = sink_; at < count; ++at) {
     const MapSet maps = held[at];
     const std::size_t next = exits[at].next;
-    std::atomic<MapSet>& noted = turns[exits[next].first_turn + exits[at].next_in].held;
+    std::atomic<MapSet>& noted = turns[turn_of[at]].held;
     if ((maps & ~noted.load(std::memory_order_relaxed)) != 0) {
       noted.fetch_or(maps, std::memory_order_relaxed);
     }

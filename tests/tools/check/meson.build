@@ -1,0 +1,5 @@
+suites += {
+  'name': 'check',
+  'sources': files('check_test.cpp'),
+  'dependencies': [tools_dep, verify_support_dep],
+}
