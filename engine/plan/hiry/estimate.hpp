@@ -11,10 +11,10 @@ namespace laneshift {
 
 struct Estimate {
   double hops = 0;        ///< Of all sampled host pairs, along their shortest legal routes.
-  double congestion = 0;  ///< The root of the sum of the squared channel loads.
+  double congestion = 0;  ///< Grows with the root of the sum of the squared channel loads.
 
   /// Lower is better. Only plans that were tried on the same destinations compare.
-  [[nodiscard]] double cost() const { return congestion * hops; }
+  [[nodiscard]] double cost() const;
 };
 
 /// Up to `count` switches that have hosts.
@@ -22,7 +22,7 @@ struct Estimate {
                                                         Random& random);
 
 /// Lets all hosts send to these switches, splitting the traffic evenly wherever the plan leaves a
-/// choice of shortest legal routes. The plan may have one or two VLs.
+/// choice of shortest legal routes. The plan's turns may take VL 0 or 1.
 [[nodiscard]] Estimate estimate_plan(const Fabric& fabric, const LanePlan& plan,
                                      const std::vector<SwitchId>& destinations);
 

@@ -1,70 +1,177 @@
+// Coordinates decide the quality, so several embeddings are tried, each on the same sample of
+// destinations. The effort is a bounded number of passes over the channels.
 #include "engine/plan/hiry/hiry.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "engine/plan/hiry/estimate.hpp"
-#include "engine/plan/hiry/partition_order.hpp"
-#include "engine/plan/hiry/sweep.hpp"
-#include "engine/structure/coordinates/levels.hpp"
+#include "engine/plan/hiry/lattice_plans.hpp"
+#include "engine/plan/hiry/sweep_plans.hpp"
 
 namespace laneshift {
 namespace {
 
 constexpr std::size_t plans_returned = 4;
 constexpr std::size_t sampled_destinations = 16;
+constexpr int sweeps_tried = 6;
+// Above this, only a fixed number of dimensions is worth more embeddings than the sweeps.
+constexpr std::size_t max_channels_for_more_cuts = 16'000;
 
-void shift_every_turn(const Fabric& fabric, LanePlan& plan) {
-  for (const Channel& out : fabric.channels()) {
-    const std::size_t first = fabric.turn_index(out.from, management_port, out.from_port);
-    for (const ChannelId back : fabric.channels_from(out.from)) {
-      plan.lane(first + raw(fabric.channel(back).from_port)) = Vl{1};
+bool has_hosts_above_leaves(const Fabric& fabric, const Levels& levels) {
+  for (const SwitchId id : fabric.switches()) {
+    if (levels.level[id] > 0 && fabric.host_count(id) > 0) return true;
+  }
+  return false;
+}
+
+class PlanSearch {
+ public:
+  PlanSearch(const Fabric& fabric, const HiryOptions& options)
+      : fabric_(fabric),
+        fixed_dimensions_(options.dimensions),
+        levels_(find_levels(fabric)),
+        plain_tree_(levels_.is_tree && !has_hosts_above_leaves(fabric, levels_)),
+        destinations_(
+            sample_destinations(fabric, sampled_destinations / (plain_tree_ ? 2 : 1), random_)),
+        draft_(fabric, options.vls > 1 ? 2 + options.spare_vls : 1) {
+    if (draft_.vls > 1) shift_every_turn(fabric, draft_);
+  }
+
+  std::vector<LanePlan> run() {
+    try_sweeps();
+    if (const auto lattice = levels_.is_tree ? std::nullopt : find_lattice(fabric_)) {
+      try_lattice(*lattice);
+      const Lattice unfolded = unfold_squares(*lattice);
+      // Only one VL needs it: with two, a ring of 4 forbids no turn.
+      const bool wanted = draft_.vls == 1 || fixed_dimensions_ != 0;
+      if (wanted && unfolded.axes != lattice->axes) try_lattice(unfolded);
+    }
+    std::vector<LanePlan> plans;
+    for (Entry& entry : best_) {
+      if (plans.size() < plans_returned) plans.push_back(std::move(entry.plan));
+    }
+    return plans;
+  }
+
+ private:
+  struct Entry {
+    Estimate estimate;
+    LanePlan plan;
+  };
+  enum class Outcome : std::uint8_t { best_so_far, ties_the_best, worse };
+
+  // Sweeps are compared in the fewest dimensions allowed, and the best one gets the other cuts.
+  void try_sweeps() {
+    const int dimensions = std::max(fixed_dimensions_, 1);
+    Sweep best;
+    for (int n = 0; n < sweeps_tried; ++n) {
+      SweepRule rule = rule_for_levels(fabric_, levels_, random_);
+      // Levels can mislead, and breadth first suits wiring with many short cycles.
+      if (n == sweeps_tried - 1 || (n % 2 == 1 && !levels_.is_tree)) {
+        rule = {.root = rule.root, .most_linked_first = true};
+      }
+      if (n == 2) rule.most_linked_first = false;
+      Sweep sweep = sweep_fabric(fabric_, rule);
+      by_levels_ = levels_.is_tree && !rule.level.empty();
+      const Outcome outcome = try_cut(sweep, dimensions, Axes::close, Cut::staircase);
+      // Unrelated sweeps only tie where neither stands in the way of any sampled route. Routes to
+      // hosts on spines are too few for a sample to judge.
+      if (outcome == Outcome::ties_the_best && plain_tree_ == levels_.is_tree) return;
+      if (outcome == Outcome::best_so_far) best = std::move(sweep);
+    }
+    by_levels_ = false;
+    if (fixed_dimensions_ > 1) {
+      try_cut(best, dimensions, Axes::close, Cut::wedges);
+      try_cut(best, dimensions, Axes::independent, Cut::staircase);
+    } else if (fixed_dimensions_ == 0 && !levels_.is_tree &&
+               fabric_.channels().size() <= max_channels_for_more_cuts) {
+      try_cut(best, 2, Axes::independent, Cut::staircase);
+      try_cut(best, 2, Axes::close, Cut::staircase);
+      try_cut(best, 3, Axes::close, Cut::wedges);
+      try_cut(best, 4, Axes::close, Cut::wedges);
     }
   }
-}
+
+  Outcome try_cut(const Sweep& sweep, int dimensions, Axes axes, Cut cut) {
+    const Embedding embedding = embed_sweep(fabric_, sweep, dimensions, axes, random_);
+    PartitionOrder network;
+    add_network(network, Vl{0}, cut, dimensions);
+    if (dimensions == 1) {
+      draft_.name = by_levels_ ? "up*/down* by tree levels" : "up*/down*";
+    } else {
+      sort_partitions(network, embedding, ranked_hops());
+      draft_.name = fmt::format("{} partitions in {} dimensions", network.size(), dimensions);
+    }
+    draft_.tree = sweep.tree;
+    rank_networks(fabric_, embedding, network, draft_);
+    if (by_levels_) restore_lifted_leaves(fabric_, levels_, embedding, draft_);
+    return offer(draft_);
+  }
+
+  // Sampled shortest paths, without the first hop if that is free.
+  const std::vector<Path>& ranked_hops() {
+    if (!paths_.empty()) return paths_;
+    paths_ = sample_shortest_paths(fabric_, destinations_, random_);
+    for (Path& path : paths_) {
+      if (draft_.vls > 1 && !path.empty()) path.erase(path.begin());
+    }
+    return paths_;
+  }
+
+  void try_lattice(const Lattice& lattice) {
+    if (fixed_dimensions_ != 0 && fixed_dimensions_ != std::ssize(lattice.axes)) return;
+    if (const auto plan = turn_model_plan(fabric_, lattice, draft_.vls)) offer(*plan);
+    if (auto plan = dimension_order_plan(fabric_, lattice, draft_.vls)) {
+      const Estimate estimate = estimate_plan(fabric_, *plan, destinations_);
+      // It spreads load more evenly than a sample can show, so only failures can cost it the lead.
+      // With no congestion on record, no later plan displaces it.
+      const bool leads = lattice.missing_links == 0 || estimate.hops <= best_.front().estimate.hops;
+      best_.insert(best_.begin() + (leads ? 0 : 1), {{estimate.hops, 0}, std::move(*plan)});
+    }
+  }
+
+  Outcome offer(const LanePlan& plan) {
+    const Estimate estimate = estimate_plan(fabric_, plan, destinations_);
+    const auto place = std::find_if(best_.begin(), best_.end(), [&](const Entry& entry) {
+      return estimate.cost() <= entry.estimate.cost();
+    });
+    const bool first = place == best_.begin();
+    if (place != best_.end() && place->estimate.cost() == estimate.cost()) {
+      return first ? Outcome::ties_the_best : Outcome::worse;
+    }
+    if (static_cast<std::size_t>(place - best_.begin()) >= plans_returned) return Outcome::worse;
+    best_.insert(place, {estimate, plan});
+    if (best_.size() > plans_returned) best_.pop_back();
+    return first ? Outcome::best_so_far : Outcome::worse;
+  }
+
+  const Fabric& fabric_;
+  int fixed_dimensions_;
+  Random random_{1};
+  Levels levels_;
+  bool plain_tree_;
+  std::vector<SwitchId> destinations_;
+  std::vector<Path> paths_;
+  LanePlan draft_;  // Reused, since all sweeps have the same lanes.
+  bool by_levels_ = false;
+  std::vector<Entry> best_;
+};
 
 }  // namespace
 
 std::vector<LanePlan> hiry_plans(const Fabric& fabric, const HiryOptions& options) {
-  Random random(1);
-  const int vls = std::min(options.vls, 2);
-  const int dimensions = std::max(options.dimensions, 1);
-  const auto destinations = sample_destinations(fabric, sampled_destinations, random);
-  const Levels levels = find_levels(fabric);
-  std::vector<std::pair<double, LanePlan>> scored;
-  for (int n = 0; n < 4; ++n) {
-    SweepRule rule{.root = fabric.switches()[random.below(fabric.switch_count())]};
-    if (n < 2) rule.priority.assign(levels.level.begin(), levels.level.end());
-    rule.most_linked_first = n % 2 == 1;
-    const Sweep sweep = sweep_fabric(fabric, rule);
-    const Embedding embedding = embed_sweep(fabric, sweep, dimensions, random);
-    PartitionOrder order;
-    for (int vl = 0; vl < vls; ++vl) {
-      add_network(order, static_cast<Vl>(vl), Cut::staircase, dimensions);
-    }
-    LanePlan plan(fabric, vls);
-    plan.name =
-        dimensions == 1 ? "up*/down*" : fmt::format("partitions in {} dimensions", dimensions);
-    plan.tree = sweep.tree;
-    rank_channels(fabric, embedding, order, plan);
-    if (vls > 1) shift_every_turn(fabric, plan);
-    const double cost = estimate_plan(fabric, plan, destinations).cost();
-    scored.emplace_back(cost, std::move(plan));
-  }
-  std::stable_sort(scored.begin(), scored.end(),
-                   [](const auto& one, const auto& other) { return one.first < other.first; });
-  std::vector<LanePlan> plans;
-  for (std::size_t n = 0; n < plans_returned; ++n) plans.push_back(std::move(scored[n].second));
-  return plans;
+  return PlanSearch(fabric, options).run();
 }
 
 LanePlan adaptive_hiry_plan(const Fabric& fabric, int vcs, int dimensions) {
   Random random(1);
   const Sweep sweep = sweep_fabric(fabric, {.most_linked_first = true});
-  const Embedding embedding = embed_sweep(fabric, sweep, dimensions, random);
+  const Embedding embedding = embed_sweep(fabric, sweep, dimensions, Axes::independent, random);
   PartitionOrder order;
   for (int vc = 0; vc < vcs; ++vc) {
     add_network(order, static_cast<Vl>(vc), Cut::staircase, dimensions, vc % dimensions);

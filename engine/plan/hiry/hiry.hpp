@@ -10,7 +10,7 @@
 namespace laneshift {
 
 struct HiryOptions {
-  int vls = 2;         ///< The plans use 2 at most.
+  int vls = 2;         ///< The plans take 2 at most.
   int dimensions = 0;  ///< Of the coordinates, 1 to 4; 0 tries them all.
   Execution execution{};
   /// VLs beyond the two that get ranks too, though no turn takes them: room for more layers.

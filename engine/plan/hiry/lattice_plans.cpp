@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/plan/hiry/partition.hpp"
+#include "engine/plan/hiry/sweep_plans.hpp"
 
 namespace laneshift {
 namespace {
@@ -138,14 +139,11 @@ std::optional<LanePlan> turn_model_plan(const Fabric& fabric, const Lattice& lat
     negative.push_back(Direction::along(axis, -1));
     positive.push_back(Direction::along(axis, 1));
   }
-  PartitionOrder order;
-  for (const Vl vl : IdRange<Vl>(0, vls)) {
-    order.push_back({vl, Partition(negative)});
-    order.push_back({vl, Partition(positive)});
-  }
+  const PartitionOrder order{{Vl{0}, Partition(negative)}, {Vl{0}, Partition(positive)}};
   LanePlan plan(fabric, vls);
   plan.name = "negative-first turn model";
-  rank_channels(fabric, embedding, order, plan);
+  rank_networks(fabric, embedding, order, plan);
+  if (vls > 1) shift_every_turn(fabric, plan);
   for (const ChannelId id : fabric.channels().ids()) {
     if (order.front().partition.contains(embedding.directions[id])) {
       plan.tree[fabric.channel(id).from] = id;

@@ -16,8 +16,9 @@ namespace laneshift {
 [[nodiscard]] std::optional<LanePlan> dimension_order_plan(const Fabric& fabric,
                                                            const Lattice& lattice, int vls);
 
-/// The negative-first turn model (Glass and Ni, 1992), on VL 0 for every turn. Empty if failures
-/// have left a switch, other than the first corner, with no link in a negative direction.
+/// The negative-first turn model (Glass and Ni, 1992), with first hops free if there is a second
+/// VL. Empty if failures have left a switch, other than the first corner, with no link in a
+/// negative direction.
 [[nodiscard]] std::optional<LanePlan> turn_model_plan(const Fabric& fabric, const Lattice& lattice,
                                                       int vls);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/fabric/fabric.hpp"
+#include "engine/fabric/parts.hpp"
 #include "engine/fabric/random.hpp"
 #include "engine/plan/hiry/partition.hpp"
 
@@ -17,8 +18,12 @@ namespace laneshift {
 
 struct SweepRule {
   SwitchId root{};
-  /// Of the switches within reach, one of the highest priority is next. Empty if all are equal.
-  IdVector<SwitchId, std::uint32_t> priority{};
+  /// Of the switches within reach, one of the highest level is next. In a tree this leaves each top
+  /// switch just one neighbour above it, and takes a leaf early only to reach a separate plane of
+  /// spines, so that routes which go up and then down the levels are legal. May be empty.
+  IdVector<SwitchId, Hops> level{};
+  /// Within a level, the highest preference is next. May be empty.
+  IdVector<SwitchId, std::uint32_t> preference{};
   /// Among equals, take the one with most links to those taken, instead of the one seen first. This
   /// evens out the number of links that lead up, and with it the turns that are forbidden.
   bool most_linked_first = false;
@@ -31,8 +36,14 @@ struct Sweep {
 
 [[nodiscard]] Sweep sweep_fabric(const Fabric& fabric, const SweepRule& rule);
 
+/// How the axes after the first are drawn.
+enum class Axes : std::uint8_t {
+  close,       ///< They swap only switches of similar height, which forbids few more turns.
+  independent  ///< Depth-first walks of the tree, which share out the forbidden turns anew.
+};
+
 /// Axis 0 is the height in the sweep.
 [[nodiscard]] Embedding embed_sweep(const Fabric& fabric, const Sweep& sweep, int dimensions,
-                                    Random& random);
+                                    Axes axes, Random& random);
 
 }  // namespace laneshift

@@ -18,7 +18,7 @@
 namespace laneshift {
 namespace {
 
-constexpr int max_networks = 8;
+constexpr int max_networks = 4;
 // Hops examined before the remaining detours are left alone: some seconds of work.
 constexpr std::size_t max_effort = 300'000'000;
 
