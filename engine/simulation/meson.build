@@ -1,1 +1,12 @@
-engine_sources += files()
+engine_sources += files(
+  'arbiter.cpp',
+  'deadlock.cpp',
+  'network.cpp',
+  'simulation.cpp',
+  'sources.cpp',
+  'speed.cpp',
+  'switches.cpp',
+  'table_policy.cpp',
+  'tally.cpp',
+)
+subdir('schemes')

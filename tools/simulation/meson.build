@@ -1,1 +1,9 @@
-tool_sources += files()
+tool_sources += files(
+  'dragonfly_experiment.cpp',
+  'hiry_experiment.cpp',
+  'study.cpp',
+  'study_json.cpp',
+  'study_options.cpp',
+  'study_output.cpp',
+  'study_page.cpp',
+)

@@ -1,0 +1,221 @@
+// The reference schemes: each delivers everything, and meets the bounds of the literature.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include "engine/fabric/error.hpp"
+#include "engine/route/route.hpp"
+#include "engine/simulation/schemes/acyclic_turns.hpp"
+#include "engine/simulation/schemes/schemes.hpp"
+#include "engine/simulation/simulation.hpp"
+#include "engine/simulation/table_policy.hpp"
+#include "engine/topology/changes.hpp"
+#include "engine/topology/generators.hpp"
+#include "tests/support/small_fabrics.hpp"
+
+namespace laneshift {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr SimulationOptions brief{.model = {1, 32}, .warmup_cycles = 1'500, .cycles = 1'500};
+
+Measurements measure(const Fabric& fabric, std::string_view scheme, const Traffic& traffic,
+                     double load) {
+  SimulationOptions options = brief;
+  options.load = load;
+  const SimulationResult result =
+      simulate(fabric, *find_scheme(scheme).make(fabric, {}), traffic, options);
+  EXPECT_FALSE(result.faulty()) << scheme;
+  return result.measured;
+}
+
+Measurements measure(const Fabric& fabric, std::string_view scheme, std::string_view traffic,
+                     double load = 1) {
+  return measure(fabric, scheme, make_traffic(fabric, traffic), load);
+}
+
+/// Floods the fabric, with the smallest buffers, and lets it empty.
+void expect_delivers_all(const Fabric& fabric, std::string_view scheme,
+                         const SchemeOptions& options = {}) {
+  const auto policy = find_scheme(scheme).make(fabric, options);
+  for (const Queueing queueing : {Queueing::fifo, Queueing::virtual_output}) {
+    for (const char* traffic : {"uniform", "shift+17"}) {
+      const SimulationResult result =
+          simulate(fabric, *policy, make_traffic(fabric, traffic),
+                   {.model = {2, 2 * policy->needs().buffer_packets, 0, 1, queueing},
+                    .warmup_cycles = 0,
+                    .cycles = 1'000,
+                    .drain_cycles = 100'000});
+      EXPECT_FALSE(result.faulty()) << scheme << " under " << traffic;
+      EXPECT_EQ(result.counts.delivered, result.counts.created) << scheme << " under " << traffic;
+    }
+  }
+}
+
+TEST(AnyGraph, SchemesDeliverEverythingOnRandomMultigraphs) {
+  Random random(5);
+  for (int trial = 0; trial < 60; ++trial) {
+    SCOPED_TRACE(trial);
+    const Fabric fabric = test::random_multigraph(random, 30);
+    const auto hosts = std::ranges::count_if(fabric.end_ports(), &EndPort::is_host);
+    if (hosts < 2 || hosts == 17) continue;
+    expect_delivers_all(fabric, "adaptive-hiry",
+                        {.vls = 1 + trial % 4, .dimensions = 2 + trial % 3});
+    expect_delivers_all(fabric, "lash-tor", {.vls = 1 + trial % 3});
+    expect_delivers_all(fabric, "duato", {.vls = 2 + trial % 2});
+  }
+}
+
+TEST(AnyGraph, SchemesDeliverEverythingOnALargeTorus) {
+  const Fabric fabric = make_torus({.geometry = {8, 8}, .hosts = 2});
+  for (const char* scheme : {"adaptive-hiry", "lash-tor", "duato"}) {
+    expect_delivers_all(fabric, scheme);
+  }
+}
+
+TEST(AnyGraph, RoutesAreNearlyMinimalAndAdaptiveOnesCarryMore) {
+  const Fabric fabric = make_random_regular({.switches = 64, .degree = 6, .hosts = 1});
+  const double minimal = measure(fabric, "duato", "transpose", 0.05).mean_hops;
+  const double fixed = measure(fabric, "lash-tor", "transpose").throughput;
+  for (const char* scheme : {"adaptive-hiry", "lash-tor"}) {
+    EXPECT_NEAR(measure(fabric, scheme, "transpose", 0.05).mean_hops, minimal, 0.1 * minimal);
+  }
+  for (const char* scheme : {"adaptive-hiry", "duato"}) {
+    EXPECT_GT(measure(fabric, scheme, "transpose").throughput, fixed);
+  }
+}
+
+TEST(AnyGraph, AcyclicTurnsRefusesExactlyTheTurnsThatCloseACycle) {
+  const Fabric fabric = make_random_regular({.switches = 12, .degree = 4});
+  simulation::AcyclicTurns turns(fabric);
+  IdVector<ChannelId, std::set<ChannelId>> leads_to(fabric.channels().size());
+  for (const ChannelId id : leads_to.ids()) leads_to[id] = {id};
+  Random random(6);
+  for (int trial = 0; trial < 400; ++trial) {
+    const auto in = static_cast<ChannelId>(random.below(leads_to.size()));
+    const ChannelId out = fabric.channels_from(fabric.channel(in).to)[random.below(4)];
+    const bool harmless = !leads_to[out].contains(in);
+    ASSERT_EQ(turns.admit(in, out), harmless);
+    for (auto& reached : leads_to) {
+      if (harmless && reached.contains(in))
+        reached.insert(leads_to[out].begin(), leads_to[out].end());
+    }
+  }
+}
+
+const std::vector<const char*> dragonfly_schemes{"minimal", "valiant",        "ugal",
+                                                 "par",     "local-adaptive", "ofar"};
+constexpr CraySpec small_cray{
+    .groups = 4, .rows = 3, .columns = 5, .group_links = 5, .column_links = 2, .hosts = 2};
+
+TEST(Dragonfly, SchemesDeliverEverything) {
+  for (const Fabric& fabric :
+       {shuffle(make_dragonfly({.h = 2}), 1), make_dragonfly({.h = 3, .groups = 4}),
+        shuffle(make_cray(small_cray), 2)}) {
+    for (const char* scheme : dragonfly_schemes) expect_delivers_all(fabric, scheme);
+  }
+}
+
+TEST(Dragonfly, MinimalRoutingGivesOneLinkToAGroupUnderAdvPlusOne) {
+  for (const int h : {2, 3}) {
+    const auto routing = route(make_dragonfly({.h = h}), {});
+    const Fabric& fabric = routing->fabric;
+    const double bound = 1.0 / (2 * h * h);
+    EXPECT_NEAR(measure(fabric, "minimal", "adv+1").throughput, bound, 0.01 * bound);
+    const SimulationResult ours = simulate(fabric, *follow_tables(fabric, routing->tables),
+                                           make_traffic(fabric, "adv+1"), brief);
+    // In our tables some arriving packets share VL 0 with those that queue for the global link.
+    EXPECT_THAT(ours.measured.throughput / bound,
+                testing::AllOf(testing::Gt(0.85), testing::Lt(1.01)));
+  }
+}
+
+TEST(Dragonfly, ValiantStaysUnderAHalf) {
+  const Fabric fabric = make_dragonfly({.h = 3, .arrangement = Arrangement::absolute});
+  for (const char* traffic : {"uniform", "adv+1"}) {
+    EXPECT_THAT(measure(fabric, "valiant", traffic).throughput,
+                testing::AllOf(testing::Gt(0.4), testing::Lt(0.5)));
+  }
+}
+
+TEST(Dragonfly, ValiantStaysUnderOneOverHForAdvPlusHWhereOfarDoesNot) {
+  const Fabric fabric = make_dragonfly({.h = 4, .arrangement = Arrangement::absolute});
+  EXPECT_THAT(measure(fabric, "valiant", "adv+4").throughput,
+              testing::AllOf(testing::Gt(0.15), testing::Lt(0.25)));
+  EXPECT_GT(measure(fabric, "ofar", "adv+4", 0.32).throughput, 0.3);
+}
+
+TEST(Dragonfly, AdaptiveSchemesDetourOnlyWhenItPays) {
+  const Fabric fabric = make_dragonfly({.h = 2});
+  const double minimal = measure(fabric, "minimal", "uniform", 0.1).mean_hops;
+  for (const char* scheme : {"ugal", "par", "local-adaptive", "ofar"}) {
+    EXPECT_NEAR(measure(fabric, scheme, "uniform", 0.1).mean_hops, minimal, 0.1) << scheme;
+    EXPECT_GT(measure(fabric, scheme, "adv+1", 0.3).throughput, 0.28) << scheme;
+  }
+}
+
+TEST(Dragonfly, LocalAdaptiveRoutingDetoursWithinTheGroup) {
+  const Fabric fabric = make_dragonfly({.h = 3});
+  Traffic traffic = make_traffic(fabric, "shift+3");
+  std::fill(traffic.demands.begin() + 3, traffic.demands.end(), std::vector<Demand>{});
+  EXPECT_NEAR(measure(fabric, "minimal", traffic, 1).throughput, 1.0 / 3, 0.01);
+  const Measurements local = measure(fabric, "local-adaptive", traffic, 1);
+  EXPECT_GT(local.throughput, 0.9);
+  EXPECT_LE(local.mean_hops, 2);
+}
+
+TEST(Dragonfly, SchemesSayWhyAFabricDoesNotSuit) {
+  const auto make = [](const Fabric& fabric) { return find_scheme("ugal").make(fabric, {}); };
+  const Fabric whole = make_dragonfly({.h = 3});
+  const IdRange<ChannelId> first = whole.channels_from(SwitchId{0});
+  EXPECT_THAT([&] { make(test::without_cable(whole, first[0])); },
+              ThrowsMessage<InputError>(HasSubstr("a link is missing")));
+  EXPECT_THAT([&] { make(test::without_cable(whole, first[first.size() - 1])); },
+              ThrowsMessage<InputError>(HasSubstr("no link joins the groups")));
+  EXPECT_THAT([&] { make(test::ring(30)); }, ThrowsMessage<InputError>(HasSubstr("duato")));
+}
+
+const std::vector<const char*> torus_schemes{"torus-dor", "torus-adaptive", "torus-valiant",
+                                             "torus-ugal"};
+
+TEST(Torus, SchemesDeliverEverything) {
+  for (const Fabric& fabric :
+       {shuffle(make_torus({.geometry = {8, 7}, .hosts = 2}), 1), make_mesh({.geometry = {5, 6}}),
+        make_torus({.geometry = {4, 4}, .hosts = 2, .links = {2, 1}}),
+        make_torus({.geometry = {5, 2, 3}}), make_torus({.geometry = {12}})}) {
+    for (const char* scheme : torus_schemes) expect_delivers_all(fabric, scheme);
+  }
+}
+
+TEST(Torus, MinimalSchemesTakeShortestRoutesAndValiantTwiceThose) {
+  const Fabric fabric = make_torus({.geometry = {6, 6}});
+  const double shortest = 3.0 * 36 / 35;
+  EXPECT_NEAR(measure(fabric, "torus-dor", "uniform", 0.2).mean_hops, shortest, 0.04);
+  EXPECT_NEAR(measure(fabric, "torus-adaptive", "uniform", 0.2).mean_hops, shortest, 0.04);
+  EXPECT_NEAR(measure(fabric, "torus-valiant", "uniform", 0.2).mean_hops, 6, 0.6);
+}
+
+// Under tornado traffic every minimal route goes the same way round, three hops far.
+TEST(Torus, DetoursBeatMinimalRoutingOnTornadoTraffic) {
+  const Fabric fabric = make_torus({.geometry = {8}});
+  EXPECT_LE(measure(fabric, "torus-dor", "shift+3", 0.4).throughput, 0.334);
+  EXPECT_NEAR(measure(fabric, "torus-valiant", "shift+3", 0.4).throughput, 0.4, 0.02);
+  EXPECT_GT(measure(fabric, "torus-ugal", "shift+3", 0.4).throughput, 0.35);
+}
+
+TEST(Torus, SchemesRefuseOtherFabrics) {
+  const Fabric broken = test::without_cable(make_torus({.geometry = {6, 6}}), ChannelId{0});
+  for (const Fabric& fabric : {broken, make_dragonfly({.h = 2})}) {
+    EXPECT_THAT([&] { (void)find_scheme("torus-dor").make(fabric, {}); },
+                ThrowsMessage<InputError>(HasSubstr("whole tori and meshes")));
+  }
+}
+
+}  // namespace
+}  // namespace laneshift

@@ -1,0 +1,1 @@
+suites += {'name': 'simulate', 'sources': files('simulate_test.cpp')}

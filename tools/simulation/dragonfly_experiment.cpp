@@ -1,0 +1,82 @@
+// Engines on a whole dragonfly, as Maglione-Mathey and others compare them (arXiv 2502.01214),
+// under the adversarial traffic of García and others (2012).
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "engine/route/route.hpp"
+#include "engine/topology/generators.hpp"
+#include "tools/emulation/emulator.hpp"
+#include "tools/emulation/engines.hpp"
+#include "tools/simulation/experiments.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+constexpr Seconds opensm_time_limit{3600};
+
+void add_stock_engine(Experiment& experiment, std::vector<Contender>& contenders,
+                      const Fabric& fabric, const std::string& engine) {
+  Emulator emulator(fabric, experiment.study.execution.progress);
+  const Sweep sweep =
+      emulator.start_manager(options_for_engine(engine)).wait_for_sweep(opensm_time_limit);
+  if (const auto why = why_not_routed_by(engine, sweep)) {
+    experiment.notes.push_back(*why);
+    return;
+  }
+  // Without arbitration tables, every engine's VLs take turns alike.
+  const ReadScope scope{.path_sls = AskPathSls::if_they_matter, .arbitration = false};
+  const Subnet& subnet = experiment.subnets.emplace_back(
+      emulator.read_back(scope, {.limit = opensm_time_limit}).subnet);
+  if (!subnet.tables.gaps.empty()) {
+    throw EmulationError(fmt::format("the tables of {} could not be read back whole: {}", engine,
+                                     subnet.tables.gaps.front().cause));
+  }
+  contenders.push_back(
+      tables_contender(engine, engine, subnet.fabric, subnet.tables, {.path_sls = true}));
+  if (engine == "dfsssp") {
+    contenders.push_back(
+        tables_contender("dfsssp-sl0", "dfsssp on SL 0", subnet.fabric, subnet.tables, {}));
+  }
+}
+
+}  // namespace
+
+Experiment run_dragonfly_experiment(Study study, const DragonflySetup& setup) {
+  const Fabric fabric = make_dragonfly({.h = setup.h, .arrangement = Arrangement::absolute});
+  std::vector<std::string> patterns = setup.traffic;
+  if (patterns.empty()) patterns = {"uniform", "adv+1", fmt::format("adv+{}", setup.h)};
+  const TrafficOptions traffic_options{.groups = generated_groups(fabric)};
+  // A bad name should not cost the wait for OpenSM.
+  for (const std::string& name : patterns) (void)make_traffic(fabric, name, traffic_options);
+  study.title = fmt::format("A dragonfly with h={}: {} switches and {} hosts", setup.h,
+                            fabric.switch_count(), fabric.switch_count() * setup.h);
+
+  Experiment experiment{std::move(study)};
+  const Execution& execution = experiment.study.execution;
+  const Subnet& ours = experiment.subnets.emplace_back(
+      Subnet{fabric, route(fabric, {.execution = execution})->tables});
+  std::vector<Contender> models;
+  for (const std::string& name : setup.models) {
+    models.push_back(scheme_contender(find_scheme(name), ours.fabric,
+                                      {.groups = traffic_options.groups, .execution = execution}));
+    require_valid(experiment.study.options, models.back().policy->needs());
+  }
+  std::vector<Contender> contenders{
+      tables_contender("laneshift", "Laneshift", ours.fabric, ours.tables, {})};
+  for (const std::string& engine : setup.engines) {
+    add_stock_engine(experiment, contenders, fabric, engine);
+  }
+  contenders.insert(contenders.end(), models.begin(), models.end());
+
+  for (const std::string& name : patterns) {
+    for (const Contender& contender : contenders) {
+      experiment.study.add_curve(contender, make_traffic(*contender.fabric, name, traffic_options));
+      const bool promised = contender.is_model() || contender.tables == &ours.tables;
+      experiment.promise_broken |= promised && experiment.study.curves.back().first_fault();
+    }
+  }
+  return experiment;
+}
+
+}  // namespace laneshift::tools
