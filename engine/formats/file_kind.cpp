@@ -44,6 +44,12 @@ FileKind kind_of_table(std::string_view line) {
   return cursor.hex() ? FileKind::tables : FileKind::other;
 }
 
+// Before any heading, such a row shows that one was lost, which the table readers report.
+bool is_lid_row(std::string_view line) {
+  Cursor lid(Cursor(line).word());
+  return lid.rest().size() == std::string_view("0x0000").size() && lid.hex() && lid.done();
+}
+
 FileKind kind_of(std::string_view line) {
   if (line.starts_with("laneshift-subnet ")) return FileKind::supplement;
   if (line.starts_with('{') && contains(line, "Ports:") && contains(line, "NodeGUID:")) {
@@ -52,7 +58,7 @@ FileKind kind_of(std::string_view line) {
   if (is_netfile_line(line)) return FileKind::netfile;
   if (is_port_list_line(line)) return FileKind::port_list;
   if (is_link_list_line(line)) return FileKind::link_list;
-  return kind_of_table(line);
+  return is_lid_row(line) ? FileKind::tables : kind_of_table(line);
 }
 
 // Files that are easily given by mistake, some of which hold lines of the formats above.

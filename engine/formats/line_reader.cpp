@@ -46,13 +46,15 @@ const char* LineReader::refill() {
     if (contains(start.substr(0, 1024), {"\0", 1})) {
       fail(1, "this is binary, compressed or UTF-16; give the file as plain text");
     }
+    if (!contains(start, "\n") && contains(trimmed(start), "\r")) {
+      fail(1, "the lines end in CR alone; save the file with LF or CR LF");
+    }
   }
   if (next_ == end_) return nullptr;
   if (const char* end = find_line_end()) return end;
   if (size == max_line_bytes) {
-    fail(number_ + 1, fmt::format("the line is longer than the limit of {} bytes; lines must end "
-                                  "in LF or CR LF",
-                                  max_line_bytes - 1));
+    fail(number_ + 1,
+         fmt::format("the line is longer than the limit of {} bytes", max_line_bytes - 1));
   }
   buffer_[size] = '\n';
   cut_off_ = true;
@@ -64,9 +66,14 @@ std::string LineReader::placed(std::size_t line, std::string_view cause) const {
 }
 
 void LineReader::fail(std::size_t line, std::string_view cause) const {
-  const bool cut_here = line == number_ && cut_off();
-  throw InputError(placed(line, cause) +
-                   (cut_here ? " (the file ends inside this line: is it cut short?)" : ""));
+  std::string message = placed(line, cause);
+  const std::string_view recent(buffer_.data(), end_ - buffer_.data());
+  if (line == number_ && cut_off()) {
+    message += " (the file ends inside this line: is it cut short?)";
+  } else if (contains(recent, "\xC2\xA0") || contains(recent, "\x1B[")) {
+    message += " (the file holds no-break spaces or terminal codes, which may be the cause)";
+  }
+  throw InputError(message);
 }
 
 std::uint64_t LineReader::require(Cursor::Number number, std::string_view what,

@@ -116,6 +116,9 @@ struct MftReader {
             at, "MFT count",
             in.placed(fmt::format("the MFT has {} rows, and this line counts {}", rows, *count)));
         return;
+      } else if (rows > 0 && (line.starts_with("LID") || line.starts_with("MLid"))) {
+        gaps.add(at, "MFT count", in.placed("another MFT starts here without its heading"));
+        return;
       } else {
         in.skip(line);
       }

@@ -128,7 +128,7 @@ std::optional<NodeKind> take_type(Cursor& cursor) {
 
 // The first name of ( 'own' - 'peer' ), or the only one of an uncabled port.
 std::string_view own_name(const LineReader& in, Cursor cursor, bool cabled) {
-  if (cabled && (!cursor.take("(") || !cursor.rest().ends_with(')'))) {
+  if (cabled && (!cursor.take("(") || (in.cut_off() && !cursor.rest().ends_with(')')))) {
     in.fail("the two names in parentheses are missing");
   }
   const std::string_view names = cursor.rest();

@@ -237,6 +237,8 @@ TEST_F(FabricFiles, TheWrongKindOfFileIsNamed) {
   EXPECT_THAT(error("Switch\t : 0x00000000000000a0 ports 36 devid 0x1\n"), HasSubstr("without -l"));
   EXPECT_THAT(error("< Switch\t8 \"S-00000000000000a0\"\n"), HasSubstr("without --diff"));
   EXPECT_THAT(error({"\xFF\xFE#\0\n\0", 6}), HasSubstr("UTF-16"));
+  EXPECT_THAT(error(replaced(sample("ibsim.net"), "\n", "\r")), HasSubstr("CR alone"));
+  EXPECT_THAT(error(replaced(sample("ibsim.net"), "] \"", "]\u00a0\"")), HasSubstr("no-break"));
   EXPECT_THAT(input_error_of([&] { (void)read_fabric(folder / "absent", {}); }),
               HasSubstr("absent: No such file"));
 }

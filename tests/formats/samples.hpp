@@ -77,16 +77,21 @@ std::string input_error_of(Call call) {
 /// Reads texts through files, the first of which is named "0".
 class Reading : public testing::Test {
  protected:
-  Fabric fabric(const std::string& text) { return read_fabric(folder.write("0", text), warn()); }
+  Fabric fabric(const std::string& text) { return read_fabric(fresh_file("0", text), warn()); }
   Subnet subnet(const std::vector<std::string>& texts) {
     std::vector<std::filesystem::path> paths;
     for (const std::string& text : texts) {
-      paths.emplace_back(folder.write(std::to_string(paths.size()), text));
+      paths.emplace_back(fresh_file(std::to_string(paths.size()), text));
     }
     return read_subnet(paths, warn());
   }
   std::string error(const std::string& text) {
     return input_error_of([&] { fabric(text); });
+  }
+  // Overwriting a file makes some file systems wait for the disk.
+  std::string fresh_file(const std::string& name, const std::string& text) {
+    std::filesystem::remove(folder / name);
+    return folder.write(name, text);
   }
   Warn warn() {
     return [this](const std::string& message) { warnings.push_back(message); };

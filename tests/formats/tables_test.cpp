@@ -72,6 +72,16 @@ TEST_F(TableFiles, EveryMftFormatGivesTheSameGroup) {
               Contains(HasSubstr("cut short")));
 }
 
+TEST_F(TableFiles, AnMftWhoseHeadingIsDamagedIsAGap) {
+  for (const char* name : mft_samples) {
+    for (const std::string guid : {"a0", "b0", "c0"}) {
+      std::string text = "\n" + sample(name);
+      text.insert(text.rfind('\n', text.find("0x00000000000000" + guid)) + 1, "?");
+      EXPECT_THAT(causes_of(with(text)), Contains(HasSubstr("heading"))) << text;
+    }
+  }
+}
+
 TEST_F(TableFiles, OrdinaryVariantsGiveTheSameTables) {
   for (const char* name : lft_samples) {
     const Tables clean = subnet({topology, sample(name)}).tables;
