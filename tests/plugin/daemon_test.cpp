@@ -1,0 +1,325 @@
+// The life of a subnet manager: failures, repairs, handovers and a soak.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "engine/fabric/random.hpp"
+#include "engine/verify/verify.hpp"
+#include "tests/plugin/lab.hpp"
+#include "tests/support/small_fabrics.hpp"
+
+namespace laneshift::test {
+namespace {
+
+using testing::ContainsRegex;
+using Outcome = tools::Sweep::Outcome;
+
+bool holds_loop(const Subnet& subnet) {
+  const Findings findings = examine(subnet.fabric, subnet.tables, {}, {.threads = 1});
+  return findings.credit_loop || std::ranges::any_of(findings.losses, [](const Loss& loss) {
+           return loss.example.fate == Fate::forwarding_loop;
+         });
+}
+
+// Applies the LFT blocks in the order in which the switches acknowledged them, and counts the
+// states that hold a loop.
+int loops_while_writing(Lab& lab, const Lfts& before, const Subnet& after) {
+  Subnet state = after;
+  state.tables.lfts = before;
+  std::ifstream writes(lab.opensm.folder() / "writes.txt");
+  int loops = 0;
+  for (std::size_t guid = 0, block = 0; writes >> guid >> block;) {
+    const SwitchId id = state.fabric.find_switch(Guid{guid}).value();
+    for (const Lid lid : IdRange<Lid>(block * 64, block * 64 + 64)) {
+      unsigned port = 0;
+      writes >> port;
+      if (lid <= before.top_lid()) state.tables.lfts.at(id, lid) = static_cast<PortNumber>(port);
+    }
+    if (holds_loop(state)) ++loops;
+  }
+  EXPECT_TRUE(state.tables.lfts == after.tables.lfts);
+  std::filesystem::remove(lab.opensm.folder() / "writes.txt");
+  return loops;
+}
+
+TEST(Reroute, NoStateOnTheWayLoopsAndARepairRestoresTheTables) {
+  Lab lab(small_dragonfly());
+  const Lfts whole = lab.safe_tables().tables.lfts;
+  for (const ChannelId cable : {ChannelId{10}, ChannelId{57}, ChannelId{101}, ChannelId{150}}) {
+    lab.pull(cable);
+    EXPECT_THAT(lab.sweep(), ContainsRegex("laneshift: wrote [2-7] stages"));
+    const Subnet broken = lab.safe_tables();
+    EXPECT_EQ(loops_while_writing(lab, whole, broken), 0);
+    lab.restore(cable);
+    lab.sweep();
+    const Subnet mended = lab.safe_tables();
+    EXPECT_EQ(loops_while_writing(lab, broken.tables.lfts, mended), 0);
+    EXPECT_TRUE(mended.tables.lfts == whole);
+  }
+}
+
+TEST(Reroute, AChangeOfPlanIsWithdrawnFirstUnlessTheSiteChoosesToOverwrite) {
+  for (const bool overwrite : {false, true}) {
+    Lab lab(small_dragonfly(), {.plugin_options = overwrite ? "--overwrite" : ""});
+    lab.options.vls = 1;
+    EXPECT_THAT(lab.sweep(), HasSubstr(overwrite ? "A loop can form until all is written"
+                                                 : "share no plan and cannot mix"));
+    lab.safe_tables();
+  }
+}
+
+TEST(Reroute, ARebootingHostChangesOnlyItsOwnEntriesEvenWithTheCacheOn) {
+  Lab lab(small_dragonfly(), {.config = {"use_ucast_cache TRUE"}});
+  const Lfts before = lab.safe_tables().tables.lfts;
+  const Guid host = lab.node_guid(hosts_of(lab.fabric)[9]);
+  lab.emulator.unlink(host);
+  const std::string log = lab.sweep();
+  EXPECT_THAT(log, HasSubstr("repaired, 36 entries changed"));
+  EXPECT_THAT(log, Not(HasSubstr("cached routing")));
+  lab.safe_tables();
+  lab.emulator.relink(host);
+  lab.sweep();
+  EXPECT_TRUE(lab.safe_tables().tables.lfts == before);
+}
+
+TEST(Reroute, RebalancesOnRequestByFileOrConsole) {
+  Lab lab(small_dragonfly());
+  std::string joins;
+  for (const EndPortId id : hosts_of(lab.fabric)) joins += lab.join(1, id);
+  lab.ask_sa(joins);
+  lab.pull(ChannelId{30});
+  EXPECT_THAT(lab.sweep(), Not(HasSubstr("rebalanced")));
+  const auto request = lab.opensm.folder() / "laneshift.rebalance";
+  std::ofstream{request};
+  EXPECT_THAT(lab.sweep(), HasSubstr("; rebalanced, "));
+  EXPECT_FALSE(std::filesystem::exists(request));
+  lab.safe_tables();
+
+  lab.pull(ChannelId{90});
+  EXPECT_THAT(lab.sweep(), Not(HasSubstr("rebalanced")));
+  lab.opensm.console("reroute");
+  lab.opensm.wait_for_log("; rebalanced, ");
+  const auto is_whole = [&] {
+    const Subnet subnet = lab.emulator.read_back().subnet;
+    return !find_fault(subnet.fabric, subnet.tables);
+  };
+  EXPECT_TRUE(tools::wait_until(is_whole, tools::Seconds(20)));
+}
+
+TEST(Daemon, FollowsAHostToItsNewLid) {
+  Lab lab(small_dragonfly());
+  const Guid host = lab.node_guid(hosts_of(lab.fabric)[4]);
+  lab.emulator.unlink(host);
+  lab.sweep();
+  // OpenSM gives a port the LID that it remembers for its GUID, so this is a replaced adapter.
+  const std::string name = lab.emulator.console_name(host);
+  lab.emulator.console(fmt::format("Guid {}[1] 0x77770001", name));
+  lab.emulator.console(fmt::format("Baselid {}[1] 300", name));
+  lab.emulator.relink(host);
+  lab.sweep();
+  EXPECT_EQ(lab.safe_tables().fabric.top_lid(), Lid{300});
+}
+
+TEST(Daemon, RoutesWhatItCanReachOfASplitFabricAndAllOfItOnceItHeals) {
+  Lab lab(ring(8));
+  const Lfts whole = lab.safe_tables().tables.lfts;
+  std::vector<ChannelId> cuts;
+  for (const ChannelId id : lab.fabric.channels().ids()) {
+    const Channel& channel = lab.fabric.channel(id);
+    const auto is_far = [](SwitchId at) { return raw(at) >= 3 && raw(at) <= 5; };
+    if (!is_far(channel.from) && is_far(channel.to)) cuts.push_back(id);
+  }
+  for (const ChannelId id : cuts) lab.pull(id);
+  lab.sweep();
+  EXPECT_EQ(lab.safe_tables().fabric.switch_count(), 5U);
+  for (const ChannelId id : cuts) {
+    lab.restore(id);
+    lab.sweep();
+    EXPECT_EQ(lab.safe_tables().fabric.switch_count(), 8U);
+  }
+  EXPECT_TRUE(lab.safe_tables().tables.lfts == whole);
+}
+
+TEST(Daemon, HandsOverAndTakesBackWithTheSameTables) {
+  const std::vector<std::string> quick{"sminfo_polling_timeout 200", "polling_retry_number 2"};
+  Lab lab(small_dragonfly(), {.config = quick});
+  const Lfts first = lab.safe_tables().tables.lfts;
+  tools::ManagerOptions preferred{.node = lab.node_guid(hosts_of(lab.fabric)[20]), .config = quick};
+  preferred.config.emplace_back("sm_priority 10");
+  tools::SubnetManager& second = lab.emulator.start_manager(preferred);
+  second.wait_for_log("Entering STANDBY state");
+  lab.opensm.hang_up();
+  second.wait_for_log("SUBNET UP");
+  EXPECT_THAT(second.log(), HasSubstr("tables that this subnet manager did not write"));
+  EXPECT_TRUE(lab.safe_tables().tables.lfts == first);
+
+  // What the first one remembers is now wrong.
+  lab.pull(ChannelId{30});
+  EXPECT_TRUE(second.resweep().up());
+  EXPECT_EQ(second.stop(), 0);
+  lab.opensm.wait_for_log("; first routing");
+  lab.sweep();
+  lab.safe_tables();
+}
+
+TEST(Daemon, SweepsAgainUntilEverySl2VlWriteIsAcknowledged) {
+  // On one VL every map is all VL 0, which OpenSM cannot tell from one that was lost.
+  tools::Emulator emulator(ring(4));
+  const std::string name = emulator.console_name(ring(4).node(SwitchId{2}).guid);
+  emulator.console(fmt::format("Error {} 100 23", name));
+  tools::SubnetManager& opensm = emulator.start_manager(
+      {.plugin_options = "--vls 1", .vls = 8, .config = {"transaction_timeout 20"}});
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    const tools::Sweep failed = opensm.wait_for_sweep();
+    EXPECT_EQ(failed.outcome, Outcome::errors);
+    EXPECT_THAT(failed.log,
+                HasSubstr("12 SL2VL writes were not acknowledged, the first by \"sw2\""));
+  }
+  emulator.console(fmt::format("Error {} 0", name));
+  EXPECT_TRUE(opensm.resweep().up());
+  const Subnet subnet = emulator.read_back().subnet;
+  EXPECT_EQ(vls_between_switches(subnet, Sl{5}), 1U);
+}
+
+TEST(Daemon, SaysSoWhenAStageIsNotAcknowledged) {
+  Lab lab(ring(6), {.config = {"transaction_timeout 20"}});
+  const std::string name = lab.emulator.console_name(lab.fabric.node(SwitchId{2}).guid);
+  lab.emulator.console(fmt::format("Error {} 100 25", name));
+  lab.emulator.unlink(lab.node_guid(hosts_of(lab.fabric)[4]));
+  EXPECT_THAT(lab.opensm.resweep().log, HasSubstr("did not acknowledge a stage"));
+  lab.emulator.console(fmt::format("Error {} 0", name));
+  lab.sweep();
+  lab.safe_tables();
+}
+
+TEST(Daemon, KeepsTheLastVerifiedTablesWhenMemoryRunsOut) {
+  Lab lab(small_dragonfly(), {.engines = "dragonfly"});
+  const std::vector<EndPortId> hosts = hosts_of(lab.fabric);
+  lab.ask_sa(lab.join(1, hosts[0]) + lab.join(1, hosts[17]) + lab.join(1, hosts[30]));
+  lab.sweep();
+  const Tables before = lab.safe_tables().tables;
+  int failures = 0;
+  for (int allocations = 0;; allocations = allocations * 3 / 2 + 7, ++failures) {
+    lab.tell_probe(fmt::format("memory {}", allocations));
+    const tools::Sweep sweep = lab.opensm.resweep();
+    if (sweep.up()) break;
+    ASSERT_THAT(sweep.log,
+                HasSubstr("last verified tables stay until the next sweep: out of memory"));
+    if (failures % 4 != 0) continue;
+    EXPECT_TRUE(lab.safe_tables().tables == before);
+    EXPECT_THAT(lab.ask_sa("path 5 60"), testing::ElementsAre(0));
+  }
+  EXPECT_GT(failures, 3);
+  EXPECT_THAT(lab.opensm.log(), Not(HasSubstr("minhop")));
+}
+
+TEST(Daemon, LeavesTheFabricUnroutedRatherThanLetMinhopIn) {
+  const Lab lab(ring(6), {.engines = "hiry", .files = {{"probe.txt", "memory 20"}}});
+  EXPECT_EQ(lab.first_sweep.outcome, Outcome::not_routed);
+  EXPECT_THAT(lab.first_sweep.log, HasSubstr("no earlier tables to keep: out of memory"));
+  EXPECT_THAT(lab.opensm.log(), Not(HasSubstr("minhop")));
+}
+
+TEST(Daemon, UnloadsWithoutLeavingMemoryBehind) {
+  Lab lab(small_dragonfly());
+  EXPECT_GT(lab.plugin_memory(), 0U);
+  EXPECT_EQ(lab.opensm.stop(), 0);
+  EXPECT_EQ(lab.plugin_memory(), 0U);
+}
+
+// Keeps a few cables, switches and hosts down at a time, and a few groups going.
+class Soak {
+ public:
+  Lab lab{small_dragonfly()};
+
+  void random_event() {
+    const Fabric& fabric = lab.fabric;
+    const auto node_of = [&](EndPortId id) { return fabric.end_port(id).node; };
+    const EndPortId host = hosts_[random_.below(hosts_.size())];
+    const Channel& channel = fabric.channels().at(random_.below(fabric.channels().size()));
+    const std::size_t kind = random_.below(10);
+    if (kind < 5 && random_.below(6) < faults_.size()) {
+      faults_.erase(faults_.begin() + static_cast<int>(random_.below(faults_.size())));
+    } else if (kind < 3) {
+      faults_.push_back({{Fabric::node_id(channel.from), channel.from_port}});
+    } else if (kind == 3 && channel.from != SwitchId{0}) {
+      faults_.push_back(cables_of(Fabric::node_id(channel.from)));
+    } else if (kind == 4) {
+      faults_.push_back(cables_of(node_of(host)));
+    } else if (kind < 9 && reachable_.find_node(lab.node_guid(host))) {
+      const int group = 1 + static_cast<int>(random_.below(4));
+      lab.ask_sa(lab.join(group, host) + (kind == 8 ? lab.leave(group, host) : ""));
+    }
+    settle();
+  }
+
+  void mend_everything() {
+    faults_.clear();
+    settle();
+  }
+
+  [[nodiscard]] std::size_t resident_kib() const {
+    const std::string status = tools::file_text(fmt::format("/proc/{}/status", lab.opensm.pid()));
+    return std::stoul(status.substr(status.find("VmRSS:") + 6));
+  }
+
+ private:
+  [[nodiscard]] std::vector<PortRef> cables_of(NodeId id) const {
+    std::vector<PortRef> cables;
+    for (const PortNumber port : lab.fabric.node(id).ports.ids()) {
+      if (lab.fabric.node(id).ports[port].cabled()) cables.push_back({id, port});
+    }
+    return cables;
+  }
+
+  void settle() {
+    std::set<PortRef> down;
+    for (const std::vector<PortRef>& fault : faults_) {
+      for (const PortRef end : fault) {
+        const Port& port = lab.fabric.node(end.node).ports[end.port];
+        down.insert(std::min(end, PortRef{port.peer, port.peer_port}));
+      }
+    }
+    for (const PortRef end : down) {
+      if (!down_.contains(end)) lab.emulator.unlink(lab.fabric.node(end.node).guid, end.port);
+    }
+    for (const PortRef end : down_) {
+      if (!down.contains(end)) lab.emulator.relink(lab.fabric.node(end.node).guid, end.port);
+    }
+    down_ = down;
+    EXPECT_THAT(lab.sweep(), Not(HasSubstr("laneshift: error: routing failed")));
+    reachable_ = lab.safe_tables().fabric;
+  }
+
+  Random random_{11};
+  std::vector<EndPortId> hosts_ = hosts_of(lab.fabric);
+  Fabric reachable_ = lab.fabric;
+  std::vector<std::vector<PortRef>> faults_;
+  std::set<PortRef> down_;
+};
+
+TEST(Daemon, SurvivesASoakOfRandomEventsWithoutGrowing) {
+  const char* setting = std::getenv("LANESHIFT_SOAK_EVENTS");
+  const int events = setting != nullptr ? std::stoi(setting) : 30;
+  constexpr int rounds = 5;
+  Soak soak;
+  std::vector<std::size_t> resident;
+  const std::size_t held_at_first = soak.lab.plugin_memory();
+  for (int round = 1; round <= rounds && !HasFailure(); ++round) {
+    for (int event = 0; event < events / rounds && !HasFailure(); ++event) soak.random_event();
+    soak.mend_everything();
+    resident.push_back(soak.resident_kib());
+    fmt::print("after {} events the plugin holds {} bytes, and OpenSM {} KiB\n",
+               round * (events / rounds), soak.lab.plugin_memory(), resident.back());
+    // A repaired routing also keeps the balanced one.
+    EXPECT_LT(soak.lab.plugin_memory(), held_at_first * 5 / 2);
+  }
+  EXPECT_LT(resident.back(), resident.front() + 2048);
+}
+
+}  // namespace
+}  // namespace laneshift::test

@@ -1,0 +1,106 @@
+// A second OpenSM plugin, for what ibsim cannot do or show. It is also preloaded, so that it
+// supplies operator new, which nothing in OpenSM's process but Laneshift calls.
+//
+// In each heavy sweep it obeys the lines of probe.txt in OpenSM's folder:
+//   vl_cap GUID PORT CODE    the port supports fewer VLs
+//   unhealthy GUID PORT      as after a flood of traps
+//   no_sl_map GUID           the switch has no SL mapping
+//   memory COUNT             only this many allocations succeed
+// It appends each acknowledged LFT block to writes.txt, and keeps the bytes in use in memory.txt.
+#include <malloc.h>
+
+#include <atomic>
+#include <cinttypes>
+#include <climits>
+#include <cstdio>
+#include <new>
+#include <string_view>
+
+#include "plugin/opensm.hpp"
+
+namespace {
+
+std::atomic<long> allocations_left = LONG_MAX;
+std::atomic<std::size_t> bytes_in_use = 0;
+
+void obey(osm_opensm_t& osm, const char* line, bool limit_memory) {
+  char verb[16] = "";
+  std::uint64_t number = 0;
+  unsigned port_number = 0;
+  unsigned code = 0;
+  std::sscanf(line, "%15s %" SCNu64 " %u %u", verb, &number, &port_number, &code);
+  const std::string_view order = verb;
+  if (order == "memory" && limit_memory) allocations_left = static_cast<long>(number);
+  osm_node_t* node = osm_get_node_by_guid(&osm.subn, cl_hton64(number));
+  if (node == nullptr) return;
+  osm_physp_t& port = node->physp_table[port_number];
+  if (order == "vl_cap") port.port_info.vl_cap = code << 4U;
+  if (order == "unhealthy") port.healthy = FALSE;
+  if (order == "no_sl_map") port.port_info.capability_mask &= ~IB_PORT_CAP_HAS_SL_MAP;
+}
+
+void obey_file(osm_opensm_t& osm, bool limit_memory) {
+  std::FILE* file = std::fopen("probe.txt", "r");
+  if (file == nullptr) return;
+  for (char line[128]; std::fgets(line, sizeof line, file) != nullptr;) {
+    obey(osm, line, limit_memory);
+  }
+  std::fclose(file);
+}
+
+void record_block(const osm_epi_lft_change_event_t& change) {
+  if ((change.flags & LFT_CHANGED_BLOCK) == 0) return;
+  std::FILE* file = std::fopen("writes.txt", "a");
+  std::fprintf(file, "%" PRIu64 " %u", cl_ntoh64(change.p_sw->p_node->node_info.node_guid),
+               change.block_num);
+  for (unsigned i = 0; i < IB_SMP_DATA_SIZE; ++i) {
+    std::fprintf(file, " %u", change.p_sw->lft[change.block_num * IB_SMP_DATA_SIZE + i]);
+  }
+  std::fputc('\n', file);
+  std::fclose(file);
+}
+
+void record_memory() {
+  std::FILE* file = std::fopen("memory.new", "w");
+  std::fprintf(file, "%zu\n", bytes_in_use.load());
+  std::fclose(file);
+  std::rename("memory.new", "memory.txt");
+}
+
+void report(void* context, osm_epi_event_id_t event, void* data) {
+  osm_opensm_t& osm = *static_cast<osm_opensm_t*>(context);
+  if (event == OSM_EVENT_ID_HEAVY_SWEEP_DONE) obey_file(osm, true);
+  if (event == OSM_EVENT_ID_LFT_CHANGE) {
+    record_block(*static_cast<osm_epi_lft_change_event_t*>(data));
+  }
+  if (event == OSM_EVENT_ID_UCAST_ROUTING_DONE) {
+    allocations_left = LONG_MAX;
+    obey_file(osm, false);
+    record_memory();
+  }
+}
+
+void* create(osm_opensm_t* osm) { return osm; }
+
+// Plugins are unloaded in the order in which they are listed, so Laneshift has gone by now.
+void destroy(void* /*context*/) { record_memory(); }
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  void* memory = allocations_left-- > 0 ? std::malloc(size) : nullptr;
+  if (memory == nullptr) throw std::bad_alloc();
+  bytes_in_use += malloc_usable_size(memory);
+  return memory;
+}
+
+void operator delete(void* memory) noexcept {
+  bytes_in_use -= malloc_usable_size(memory);
+  std::free(memory);
+}
+
+void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
+
+extern "C" {
+osm_event_plugin_t osm_event_plugin = {OSM_VERSION, create, destroy, report};
+}

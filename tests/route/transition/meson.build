@@ -1,0 +1,1 @@
+suites += {'name': 'transition', 'sources': files('transition_test.cpp')}
