@@ -10,9 +10,13 @@
 
 #include "engine/fabric/fabric.hpp"
 
+// Unlike the others, this header does not declare its functions as C.
+extern "C" {
+#include <complib/cl_nodenamemap.h>
+}
+
 // osm_event_plugin_t has a member named "delete".
 #define delete destroy_plugin
-#include <complib/cl_nodenamemap.h>
 #include <opensm/osm_multicast.h>
 #include <opensm/osm_opensm.h>
 #include <opensm/osm_ucast_cache.h>

@@ -10,14 +10,9 @@ std::string count_of(std::size_t count, std::string_view one, std::string_view s
 }
 
 std::string describe_change(const RouteSummary& summary) {
-  const std::string entries = count_of(summary.changed_entries, "entry", "entries") + " changed";
-  switch (summary.change) {
-    case Change::repaired: return "repaired, " + entries;
-    case Change::rebalanced: return "rebalanced, " + entries;
-    case Change::replanned: return "replanned, " + entries;
-    case Change::first: break;
-  }
-  return "first routing";
+  if (summary.change == Change::first) return "first routing";
+  return fmt::format("{}, {} changed", to_string(summary.change),
+                     count_of(summary.changed_entries, "entry", "entries"));
 }
 
 }  // namespace

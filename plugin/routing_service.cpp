@@ -37,13 +37,12 @@ RouteOptions without_special_plans(RouteOptions options) {
   const RouteOptions defaults;
   options.sls = defaults.sls;
   options.valiant = defaults.valiant;
-  options.multicast_sl = defaults.multicast_sl;
   options.dimensions = defaults.dimensions;
   return options;
 }
 
 bool asks_for_special_plan(const RouteOptions& options) {
-  return options.sls > 1 || options.valiant || options.multicast_sl || options.dimensions != 0;
+  return options.sls > 1 || options.valiant || options.dimensions != 0;
 }
 
 void require_safe_multicast(const osm_opensm_t& osm, const Routing& routing) {

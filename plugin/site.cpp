@@ -137,14 +137,6 @@ void warn_of_qos(const osm_subn_opt_t& set, const SiteQos& qos, Log& log) {
   check("rtr", set.qos_rtr_options, qos.router);
 }
 
-void note_unhealthy_links(const Fabric& fabric, Log& log) {
-  for (const ChannelId id : fabric.channels().ids()) {
-    if (fabric.port(id).healthy || fabric.channel(id).reverse < id) continue;
-    log.note(fmt::format("The link at {} is unhealthy or throttled, so routes avoid it.",
-                         name_of(fabric, id)));
-  }
-}
-
 }  // namespace
 
 const PortQos& SiteQos::of(const osm_physp_t& port) const {
@@ -183,7 +175,6 @@ RouteOptions complete_options(RouteOptions options, const osm_opensm_t& osm, con
     append_guids("io_guid_file", set.io_guid_file, options.busy_ports, log);
   }
   warn_of_ignored_options(set, log);
-  note_unhealthy_links(fabric, log);
   return options;
 }
 

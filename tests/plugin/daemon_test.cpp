@@ -102,12 +102,12 @@ TEST(Reroute, RebalancesOnRequestByFileOrConsole) {
   lab.pull(ChannelId{90});
   EXPECT_THAT(lab.sweep(), Not(HasSubstr("rebalanced")));
   lab.opensm.console("reroute");
-  lab.opensm.wait_for_log("; rebalanced, ");
+  lab.opensm.wait_for_log("; rebalanced, ", patience);
   const auto is_whole = [&] {
     const Subnet subnet = lab.emulator.read_back().subnet;
     return !find_fault(subnet.fabric, subnet.tables);
   };
-  EXPECT_TRUE(tools::wait_until(is_whole, tools::Seconds(20)));
+  EXPECT_TRUE(tools::wait_until(is_whole, patience));
 }
 
 TEST(Daemon, FollowsAHostToItsNewLid) {
@@ -151,9 +151,9 @@ TEST(Daemon, HandsOverAndTakesBackWithTheSameTables) {
   tools::ManagerOptions preferred{.node = lab.node_guid(hosts_of(lab.fabric)[20]), .config = quick};
   preferred.config.emplace_back("sm_priority 10");
   tools::SubnetManager& second = lab.emulator.start_manager(preferred);
-  second.wait_for_log("Entering STANDBY state");
+  second.wait_for_log("Entering STANDBY state", patience);
   lab.opensm.hang_up();
-  second.wait_for_log("SUBNET UP");
+  second.wait_for_log("SUBNET UP", patience);
   EXPECT_THAT(second.log(), HasSubstr("tables that this subnet manager did not write"));
   EXPECT_TRUE(lab.safe_tables().tables.lfts == first);
 
@@ -161,7 +161,7 @@ TEST(Daemon, HandsOverAndTakesBackWithTheSameTables) {
   lab.pull(ChannelId{30});
   EXPECT_TRUE(second.resweep().up());
   EXPECT_EQ(second.stop(), 0);
-  lab.opensm.wait_for_log("; first routing");
+  lab.opensm.wait_for_log("; first routing", patience);
   lab.sweep();
   lab.safe_tables();
 }

@@ -4,6 +4,7 @@
 
 #include <iterator>
 #include <sstream>
+#include <utility>
 
 #include "engine/topology/changes.hpp"
 #include "engine/topology/generators.hpp"
@@ -18,6 +19,16 @@ tools::ManagerOptions with_probe(tools::ManagerOptions options) {
   options.more_plugins.push_back(probe);
   options.environment.push_back("LD_PRELOAD=" + probe.string());
   return options;
+}
+
+tools::Sweep without_chatter(tools::Sweep sweep) {
+  std::istringstream lines(std::exchange(sweep.log, {}));
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t arrow = line.find(" -> ");
+    if (arrow == std::string::npos || line.find("0x04 -> ") != std::string::npos) continue;
+    sweep.log += line.substr(arrow + 4) + '\n';
+  }
+  return sweep;
 }
 
 }  // namespace
@@ -55,11 +66,15 @@ Lab::Lab(const Fabric& wiring, tools::ManagerOptions settings)
       options(with_probe(std::move(settings))),
       emulator(fabric),
       opensm(emulator.start_manager(options)),
-      first_sweep(opensm.wait_for_sweep()) {}
+      first_sweep(without_chatter(opensm.wait_for_sweep(patience))) {
+  if (first_sweep.log.find("laneshift: ") == std::string::npos) {
+    throw tools::EmulationError("the plugin did not load:\n" + first_sweep.log);
+  }
+}
 
 std::string Lab::sweep() {
   opensm.reconfigure(options);
-  const tools::Sweep done = opensm.resweep();
+  const tools::Sweep done = without_chatter(opensm.resweep(patience));
   EXPECT_TRUE(done.up()) << done.log;
   return done.log;
 }

@@ -14,6 +14,8 @@ namespace laneshift::test {
 using testing::HasSubstr;
 using testing::Not;
 
+inline constexpr tools::Seconds patience{30};
+
 /// 36 switches with a host each, and nothing but the wiring to show the groups.
 [[nodiscard]] const Fabric& small_dragonfly();
 [[nodiscard]] std::vector<EndPortId> hosts_of(const Fabric& fabric);

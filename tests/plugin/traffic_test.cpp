@@ -9,7 +9,6 @@
 #include "engine/fabric/random.hpp"
 #include "engine/route/route.hpp"
 #include "engine/topology/generators.hpp"
-#include "engine/verify/verdicts.hpp"
 #include "engine/verify/verify.hpp"
 #include "plugin/qos.hpp"
 #include "tests/plugin/lab.hpp"
@@ -42,7 +41,7 @@ Members receivers_in(const Subnet& subnet) {
 // OpenSM writes the MFTs some time after it has answered.
 void expect_receivers(Lab& lab, const Members& members) {
   const auto are_written = [&] { return receivers_in(lab.emulator.read_back().subnet) == members; };
-  EXPECT_TRUE(tools::wait_until(are_written, tools::Seconds(20)));
+  EXPECT_TRUE(tools::wait_until(are_written, patience));
   EXPECT_EQ(receivers_in(lab.safe_tables()), members);
 }
 
@@ -51,13 +50,19 @@ struct PlanCase {
   Fabric (*make)();
   const char* engine;
   int vls;
+  const char* options = "";
 };
 
 class Multicast : public testing::TestWithParam<PlanCase> {};
 
 TEST_P(Multicast, FollowsJoinsLeavesAndFailures) {
-  Lab lab(GetParam().make(), {.engines = GetParam().engine, .vls = GetParam().vls});
-  EXPECT_THAT(lab.first_sweep.log, HasSubstr(fmt::format("routed with {}", GetParam().engine)));
+  const PlanCase& plan = GetParam();
+  const Fabric fabric = plan.make();
+  Lab lab(fabric, {.engines = plan.engine,
+                   .plugin_options = plan.options,
+                   .vls = plan.vls,
+                   .lmc = fabric.end_port(hosts_of(fabric)[0]).lmc});
+  EXPECT_THAT(lab.first_sweep.log, HasSubstr(fmt::format("routed with {}", plan.engine)));
   Random random(7);
   std::vector<EndPortId> hosts = hosts_of(lab.fabric);
   std::string joins;
@@ -84,7 +89,7 @@ TEST_P(Multicast, FollowsJoinsLeavesAndFailures) {
   }
   expect_receivers(lab, all);
 
-  const auto tree = route(lab.fabric, {.vls = GetParam().vls})->plan.tree;
+  const auto tree = route(lab.fabric, {.vls = plan.vls})->plan.tree;
   lab.pull(*std::find_if(tree.begin(), tree.end(), [](auto up) { return up != none<ChannelId>; }));
   lab.sweep();
   expect_receivers(lab, all);
@@ -106,6 +111,8 @@ INSTANTIATE_TEST_SUITE_P(
                                return make_dragonfly_plus({4, 3, 3, 2});
                              },
                              "dragonfly", 2},
+                    PlanCase{"valiant", [] { return assign_lids(small_dragonfly(), 2); },
+                             "dragonfly", 2, "--valiant"},
                     PlanCase{"hiry",
                              [] {
                                return make_random_regular({16, 4, 1});
@@ -218,26 +225,21 @@ TEST(PathSls, QueriesAreAnsweredAllThroughAReroute) {
               testing::ElementsAre(testing::Gt(0U)));
 }
 
-TEST(Valiant, GivesWayToTheDefaultPlanWhileAGroupUsesAnotherSl) {
-  const Fabric fabric = make_dragonfly({.h = 2, .p = 1, .arrangement = Arrangement::relative});
-  Lab lab(assign_lids(fabric, 2),
-          {.plugin_options = "--valiant --multicast-sl 1",
-           .vls = 4,
-           .lmc = 2,
-           .files = {{"partitions.conf", "Default=0x7fff,ipoib,sl=1 : ALL=full;"}}});
-  EXPECT_THAT(lab.first_sweep.log, ContainsRegex("laneshift: note: [^\n]*SL 1"));
+TEST(PathSls, GiveWayToTheDefaultPlanWhileAMulticastGroupUsesAnotherSl) {
+  Lab lab(make_torus({.geometry = {5, 5}}),
+          {.engines = "hiry,no_fallback", .plugin_options = "--sls 4", .vls = 4});
   const std::vector<EndPortId> hosts = hosts_of(lab.fabric);
-  std::string on_sl_1;
-  for (const EndPortId id : hosts) on_sl_1 += lab.join(1, id, full_member, 1);
-  lab.ask_sa(on_sl_1);
-  EXPECT_THAT(lab.sweep(), Not(HasSubstr("default plan")));
-  Subnet subnet = lab.emulator.read_back().subnet;
-  for (auto& [mlid, group] : subnet.tables.multicast) group.sl = Sl{1};
-  EXPECT_TRUE(judge(subnet.fabric, subnet.tables).passed());
+  std::string joins;
+  for (const EndPortId id : hosts) joins += lab.join(1, id);
+  lab.ask_sa(joins);
+  EXPECT_THAT(lab.sweep(), HasSubstr("safe only on assigned SLs"));
+  const Subnet subnet = lab.emulator.read_back({.path_sls = tools::AskPathSls::always}).subnet;
+  EXPECT_EQ(receivers_in(subnet).begin()->second.size(), hosts.size());
+  EXPECT_EQ(find_fault(subnet.fabric, subnet.tables).value_or(""), "");
 
-  lab.ask_sa(lab.join(2, hosts[0]) + lab.join(2, hosts[20]));
-  lab.opensm.wait_for_log("using the default plan");
-  lab.sweep();
+  lab.ask_sa(lab.join(2, hosts[0], full_member, 1) + lab.join(2, hosts[13], full_member, 1));
+  lab.opensm.wait_for_log("uses SL 1, but this plan needs every group on SL 0", patience);
+  EXPECT_THAT(lab.sweep(), HasSubstr("safe on any SL"));
   EXPECT_EQ(receivers_in(lab.safe_tables()).size(), 2U);
 }
 
