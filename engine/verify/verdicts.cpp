@@ -27,13 +27,22 @@ bool adds_traffic(const Subject& subject, Tier tier) {
          });
 }
 
+// A loop is in doubt if it rests on VLs that were assumed in place of a table that is not there.
+bool is_in_doubt(const Subject& subject, const CreditLoop& loop) {
+  if (subject.tables.gaps.empty()) return false;
+  return !subject.tables.sl2vl_known ||
+         std::any_of(loop.begin(), loop.end(), [&](const Dependency& each) {
+           return subject.has_gap[subject.fabric.channel(each.held).from];
+         });
+}
+
 // What an unread table would also explain is not held against the tables.
-bool shows_fault(const Findings& findings, bool has_gaps) {
+bool shows_fault(const Subject& subject, const Findings& findings) {
   const auto lost = [](const Loss& loss) { return loss.example.fate != Fate::unread; };
   const auto faulty = [&](const MulticastFault& fault) {
-    return !has_gaps || fault.kind != MulticastFault::Kind::missed;
+    return subject.tables.gaps.empty() || fault.kind != MulticastFault::Kind::missed;
   };
-  return findings.credit_loop ||
+  return (findings.credit_loop && !is_in_doubt(subject, *findings.credit_loop)) ||
          std::any_of(findings.losses.begin(), findings.losses.end(), lost) ||
          std::any_of(findings.multicast_faults.begin(), findings.multicast_faults.end(), faulty);
 }
@@ -156,6 +165,7 @@ Verdicts judge(const Fabric& fabric, const Tables& tables, const Execution& exec
   const Subject subject(fabric, tables, execution);
   Verdicts verdicts;
   verdicts.parts = subject.parts;
+  verdicts.multicast_groups = tables.multicast.size();
   if (subject.parts > 1) {
     verdicts.notes.push_back(
         fmt::format("The fabric is split into {} parts. Each was checked.", subject.parts));
@@ -173,9 +183,9 @@ Verdicts judge(const Fabric& fabric, const Tables& tables, const Execution& exec
     inherit(earlier, verdict.findings);
     earlier = verdict.findings;
     const bool complete = tables.gaps.empty() && raw(tier) < first_open_tier;
-    verdict.safety = shows_fault(verdict.findings, !tables.gaps.empty()) ? Safety::unsafe
-                     : complete                                          ? Safety::safe
-                                                                         : Safety::unknown;
+    verdict.safety = shows_fault(subject, verdict.findings) ? Safety::unsafe
+                     : complete                             ? Safety::safe
+                                                            : Safety::unknown;
   }
   note_path_sls(subject, assumed_sl, verdicts);
   note_assumptions(subject, assumed_sl, verdicts);

@@ -23,7 +23,7 @@ inline constexpr std::size_t tier_count = raw(Tier::switch_lids) + 1;
 
 enum class Safety : std::uint8_t {
   safe,
-  unknown,  ///< Nothing wrong was seen, but something that matters could not be read.
+  unknown,  ///< Nothing is surely wrong, but something that matters could not be read.
   unsafe,   ///< A loss, a multicast fault or a credit loop.
 };
 
@@ -38,6 +38,7 @@ struct Verdict {
 struct Verdicts {
   std::array<Verdict, tier_count> tiers{};
   std::size_t parts = 1;  ///< More than one if the fabric is split.
+  std::size_t multicast_groups = 0;
   /// The loop was found on an assumed SL, and path SLs could show that it does not exist.
   bool path_sls_needed = false;
   /// Whole sentences: what was assumed, and what could not be read.

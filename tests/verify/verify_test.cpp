@@ -320,6 +320,15 @@ TEST(Verdicts, BlameTheFirstKindOfPortThatClosesALoop) {
   EXPECT_EQ(std::count_if(loop.begin(), loop.end(), between_hosts), 3);
 }
 
+TEST(Verdicts, DoubtALoopThatRestsOnUnreadMaps) {
+  const Fabric fabric = ring(5);
+  Tables tables = shortest_tables(fabric);
+  tables.gaps.push_back({none<SwitchId>, "a path query timed out"});
+  EXPECT_THAT(safeties(judge(fabric, tables)), testing::Each(unsafe));
+  tables.gaps.push_back({SwitchId{2}, "its SL2VL maps are missing"});
+  EXPECT_THAT(safeties(judge(fabric, tables)), testing::Each(unknown));
+}
+
 TEST(Verdicts, UsePathSlsAndSayWhenTheyAreMissing) {
   const Fabric fabric = ring(5);
   Tables tables = shortest_tables(fabric);

@@ -39,7 +39,7 @@ std::string_view phrase(Fate fate) {
   return phrases.at(raw(fate));
 }
 
-std::string summary(const Verdict& verdict, const Findings& earlier) {
+std::string summary(const Verdicts& verdicts, const Verdict& verdict, const Findings& earlier) {
   const Findings& findings = verdict.findings;
   if (!verdict.adds_traffic) {
     return verdict.tier == Tier::multicast ? "no groups in these tables" : "none in this fabric";
@@ -48,7 +48,13 @@ std::string summary(const Verdict& verdict, const Findings& earlier) {
                          ? counted(findings.pairs, "pair") + " delivered"
                          : fmt::format("{} of {} not delivered", with_commas(findings.lost_pairs()),
                                        counted(findings.pairs, "pair"));
-  if (!findings.multicast_faults.empty()) {
+  if (verdict.tier == Tier::multicast) {
+    const std::string groups = counted(verdicts.multicast_groups, "group");
+    text =
+        findings.multicast_faults.empty()
+            ? groups + " delivered"
+            : fmt::format("{} of {} faulty", with_commas(findings.multicast_faults.size()), groups);
+  } else if (!findings.multicast_faults.empty()) {
     text += ", " + counted(findings.multicast_faults.size(), "faulty multicast group");
   }
   if (!findings.credit_loop) return text + ", no credit loop";
@@ -153,7 +159,7 @@ std::string verdicts_text(const Fabric& fabric, const Verdicts& verdicts, bool s
   for (const Verdict& verdict : verdicts.tiers) {
     const std::string_view title = title_of(verdict.tier);
     text += fmt::format("{} {:<22} {:<8} {}\n", verdict.tier == Tier::hosts ? ' ' : '+', title,
-                        to_string(verdict.safety), summary(verdict, earlier));
+                        to_string(verdict.safety), summary(verdicts, verdict, earlier));
     const std::string shown = witnesses(fabric, verdict.findings, earlier);
     if (!shown.empty()) details += fmt::format("\n{}:\n{}", title, shown);
     earlier = verdict.findings;
@@ -174,6 +180,7 @@ Json verdicts_json(const Fabric& fabric, const Verdicts& verdicts, bool strict) 
            {{"switches", fabric.switch_count()},
             {"host_ports", host_ports(fabric)},
             {"sharp_nodes", sharp_nodes(fabric)},
+            {"multicast_groups", verdicts.multicast_groups},
             {"parts", verdicts.parts}}},
           {"verdicts", tiers},
           {"path_sls_needed", verdicts.path_sls_needed},
