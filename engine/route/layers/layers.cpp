@@ -13,6 +13,7 @@
 #include "engine/load/quality.hpp"
 #include "engine/plan/hiry/hiry.hpp"
 #include "engine/route/layers/pair_layers.hpp"
+#include "engine/route/repair.hpp"
 #include "engine/route/router.hpp"
 
 namespace laneshift {
@@ -169,16 +170,24 @@ PathSls path_sls_of(const Fabric& fabric, const PairLayers& layers) {
   return sls;
 }
 
-}  // namespace
+// Layer 0 of the previous plan, adapted to the present fabric. Under the same ranks the same pairs
+// need a layer of their own, which is what lets them keep their SLs.
+std::optional<LanePlan> previous_base_plan(const Fabric& fabric, const RouteOptions& options,
+                                           const Routing& previous) {
+  if (previous.plan.layers != options.sls || previous.plan.vls > options.vls) return std::nullopt;
+  Routing flat = previous;
+  flat.plan.layers = 1;
+  flat.plan.lanes.resize(previous.fabric.turn_count());
+  for (std::size_t turn = 0; turn < flat.plan.lanes.size(); ++turn)
+    flat.plan.lane(turn) = previous.plan.lane(turn);
+  auto outcome = repair(fabric, options, flat);
+  if (auto* draft = std::get_if<Draft>(&outcome)) return std::move(draft->plan);
+  return std::nullopt;
+}
 
-std::optional<LayeredRouting> route_in_layers(const Fabric& fabric, const RouteOptions& options,
-                                              const Routing* previous) {
-  if (options.vls < 2 || options.sls < 2) return std::nullopt;
+LayeredRouting add_layers(const Fabric& fabric, const LanePlan& base, const RouteOptions& options,
+                          const Routing* previous) {
   const int layer_count = std::min(options.sls, static_cast<int>(sl_count));
-  const LanePlan base = hiry_plans(fabric, {.dimensions = options.dimensions,
-                                            .execution = options.execution,
-                                            .spare_vls = std::min(options.vls, max_networks) - 2})
-                            .front();
   Lfts lfts = grow_trees(fabric, base, options);
   PairLayers layers(fabric, base, lfts, open_sls(options, layer_count));
   if (previous != nullptr && previous->tables.path_sls) {
@@ -193,6 +202,26 @@ std::optional<LayeredRouting> route_in_layers(const Fabric& fabric, const RouteO
   layers.settle();
   return LayeredRouting{layers.plan(layer_count), std::move(lfts), path_sls_of(fabric, layers),
                         detours};
+}
+
+}  // namespace
+
+std::optional<LayeredRouting> route_in_layers(const Fabric& fabric, const RouteOptions& options,
+                                              const Routing* previous) {
+  if (options.vls < 2 || options.sls < 2) return std::nullopt;
+  std::optional<LayeredRouting> kept;
+  if (previous != nullptr && previous->tables.path_sls && !options.rebalance) {
+    if (const auto base = previous_base_plan(fabric, options, *previous))
+      kept = add_layers(fabric, *base, options, previous);
+    if (kept && kept->detours == 0) return kept;
+  }
+  const HiryOptions wanted{.dimensions = options.dimensions,
+                           .execution = options.execution,
+                           .spare_vls = std::min(options.vls, max_networks) - 2};
+  LayeredRouting fresh = add_layers(fabric, hiry_plans(fabric, wanted).front(), options, previous);
+  // New ranks change most SLs, which takes more than a small gain to justify.
+  if (kept && kept->detours <= 2 * fresh.detours) return kept;
+  return fresh;
 }
 
 }  // namespace laneshift

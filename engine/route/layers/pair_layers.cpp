@@ -133,6 +133,7 @@ LanePlan PairLayers::plan(int layers) const {
   }
   plan.name = base_.name;
   plan.hop_cost = base_.hop_cost;
+  plan.slack = base_.slack;
   plan.tree = base_.tree;
   return plan;
 }

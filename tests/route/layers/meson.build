@@ -1,0 +1,1 @@
+suites += {'name': 'layers', 'sources': files('layers_test.cpp')}
