@@ -29,6 +29,14 @@ bool has_hosts_above_leaves(const Fabric& fabric, const Levels& levels) {
   return false;
 }
 
+// Round a failed link, dimension order stays within the line. That is the better way on long rings
+// and chains, but a HyperX has as short a way through the other dimensions.
+bool dimension_order_leads(const Lattice& lattice, const Estimate& own,
+                           const Estimate& best_other) {
+  return lattice.missing_links == 0 ||
+         (lattice.axes.front().kind != AxisKind::all_to_all && own.hops <= 1.05 * best_other.hops);
+}
+
 class PlanSearch {
  public:
   PlanSearch(const Fabric& fabric, const HiryOptions& options)
@@ -128,9 +136,9 @@ class PlanSearch {
     if (const auto plan = turn_model_plan(fabric_, lattice, draft_.vls)) offer(*plan);
     if (auto plan = dimension_order_plan(fabric_, lattice, draft_.vls)) {
       const Estimate estimate = estimate_plan(fabric_, *plan, destinations_);
-      // It spreads load more evenly than a sample can show, so only failures can cost it the lead.
-      // With no congestion on record, no later plan displaces it.
-      const bool leads = lattice.missing_links == 0 || estimate.hops <= best_.front().estimate.hops;
+      // It spreads load far more evenly than a sample can show, so it is placed by rule. With no
+      // congestion on record, no later plan displaces it.
+      const bool leads = dimension_order_leads(lattice, estimate, best_.front().estimate);
       best_.insert(best_.begin() + (leads ? 0 : 1), {{estimate.hops, 0}, std::move(*plan)});
     }
   }

@@ -200,8 +200,11 @@ LayeredRouting add_layers(const Fabric& fabric, const LanePlan& base, const Rout
     options.execution.report("assigning SLs", raw(home) + 1, fabric.switch_count());
   }
   layers.settle();
-  return LayeredRouting{layers.plan(layer_count), std::move(lfts), path_sls_of(fabric, layers),
-                        detours};
+  // Giving up a VL would leave the next reroute without its ranks.
+  const int least_vls =
+      previous != nullptr && previous->tables.path_sls ? std::min(previous->plan.vls, base.vls) : 1;
+  return LayeredRouting{layers.plan(layer_count, least_vls), std::move(lfts),
+                        path_sls_of(fabric, layers), detours};
 }
 
 }  // namespace

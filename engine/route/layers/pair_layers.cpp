@@ -117,8 +117,8 @@ void PairLayers::blank_lanes_since(std::size_t mark) {
   for (; fixed_lanes_.size() > mark; fixed_lanes_.pop_back()) *fixed_lanes_.back() = none<Vl>;
 }
 
-LanePlan PairLayers::plan(int layers) const {
-  LanePlan plan(fabric_, 1, layers);
+LanePlan PairLayers::plan(int layers, int least_vls) const {
+  LanePlan plan(fabric_, least_vls, layers);
   for (int layer = 0; layer < layers; ++layer) {
     const std::vector<Vl>& lanes = lanes_[static_cast<Sl>(layer)];
     for (std::size_t turn = 0; turn < fabric_.turn_count(); ++turn) {

@@ -35,8 +35,9 @@ class PairLayers {
 
   /// How many hops have been examined so far.
   [[nodiscard]] std::size_t effort() const { return effort_; }
-  /// Turns that no route takes get the base plan's lanes.
-  [[nodiscard]] LanePlan plan(int layers) const;
+  /// Turns that no route takes get the base plan's lanes. VLs that no turn takes are left out,
+  /// down to `least_vls`.
+  [[nodiscard]] LanePlan plan(int layers, int least_vls) const;
 
  private:
   [[nodiscard]] std::size_t pair_index(SwitchId one, SwitchId other) const;

@@ -114,11 +114,14 @@ TEST(Layers, KeepMostSlsAcrossAFailure) {
   const RouteOptions options{.vls = 4, .sls = 8};
   const Result before = route_with_sls(fabric, options);
   EXPECT_EQ(share_moved(before, route_with_sls(fabric, options, before)), 0);
-  for (const ChannelId id : {ChannelId{0}, ChannelId{200}, ChannelId{400}}) {
-    const Result after = route_with_sls(test::without_cable(fabric, id), options, before);
-    EXPECT_LT(share_moved(before, after), 0.25);
+  // A few failures take a switch's only link upwards, and the ranks cannot be kept.
+  int stable = 0;
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    const Result after = route_with_sls(fail_links(fabric, 1.0 / 300, seed), options, before);
+    stable += share_moved(before, after) < 0.15;
     EXPECT_EQ(stretch_of(after), 1);
   }
+  EXPECT_GE(stable, 8);
 }
 
 }  // namespace
