@@ -152,7 +152,8 @@ void write_subnet_list(std::ostream& out, const Fabric& fabric) {
   }
 }
 
-void write_lfts(std::ostream& out, const Fabric& fabric, const Lfts& lfts) {
+void write_lfts(std::ostream& out, const Fabric& fabric, const Lfts& lfts,
+                const Progress& progress) {
   LftRows rows(std::string_view("0x0000 ").size());
   for (const Lid lid : lids_to(lfts.top_lid())) {
     std::string remark = "unknown node and type";
@@ -170,10 +171,12 @@ void write_lfts(std::ostream& out, const Fabric& fabric, const Lfts& lfts) {
                        to_string(node.guid), dumped_description(node));
     rows.write(out, ports);
     out << fmt::format("{} lids dumped\n", raw(lfts.top_lid()));
+    if (progress) progress("writing opensm-lfts.dump", raw(at) + 1, fabric.switch_count());
   });
 }
 
-void write_fdbs(std::ostream& out, const Fabric& fabric, const Lfts& lfts) {
+void write_fdbs(std::ostream& out, const Fabric& fabric, const Lfts& lfts,
+                const Progress& progress) {
   LftRows rows(std::string_view("0x0000 : ").size());
   for (const Lid lid : lids_to(lfts.top_lid())) {
     const std::string start = fmt::format("0x{:04X} : ", raw(lid));
@@ -184,6 +187,7 @@ void write_fdbs(std::ostream& out, const Fabric& fabric, const Lfts& lfts) {
     out << fmt::format("dump_ucast_routes: Switch {}\nLID    : Port : Hops : Optimal\n",
                        to_string(fabric.node(at).guid));
     rows.write(out, ports);
+    if (progress) progress("writing opensm.fdbs", raw(at) + 1, fabric.switch_count());
   });
 }
 

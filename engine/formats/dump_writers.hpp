@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "engine/fabric/parallel.hpp"
 #include "engine/fabric/tables.hpp"
 
 namespace laneshift::formats {
@@ -21,8 +22,10 @@ inline constexpr std::string_view supplement_name = "laneshift-subnet.txt";
 [[nodiscard]] std::string dumped_description(const Node& node);
 
 void write_subnet_list(std::ostream& out, const Fabric& fabric);
-void write_lfts(std::ostream& out, const Fabric& fabric, const Lfts& lfts);
-void write_fdbs(std::ostream& out, const Fabric& fabric, const Lfts& lfts);
+void write_lfts(std::ostream& out, const Fabric& fabric, const Lfts& lfts,
+                const Progress& progress);
+void write_fdbs(std::ostream& out, const Fabric& fabric, const Lfts& lfts,
+                const Progress& progress);
 void write_mcfdbs(std::ostream& out, const Fabric& fabric, const Tables& tables);
 void write_sl2vl(std::ostream& out, const Fabric& fabric, const Tables& tables);
 void write_path_sls(std::ostream& out, const Fabric& fabric, const PathSls& sls);

@@ -110,13 +110,13 @@ Fabric read_fabric(const std::filesystem::path& path, const Warn& warn) {
   return Fabric(std::move(file.nodes));
 }
 
-Subnet read_subnet(const Paths& files_or_folders, const Warn& warn) {
+Subnet read_subnet(const Paths& files_or_folders, const Warn& warn, const Progress& progress) {
   Sources sources = find_sources(files_or_folders, warn);
   FabricFile file = read_fabric_file(sources, files_or_folders, warn);
   TableReader tables(Fabric(std::move(file.nodes)), file.lmc_known, std::move(file.supplement),
                      warn);
-  if (file.reader) tables.read(*file.reader);
-  for (Source& source : sources.tables) tables.read(*source.open());
+  if (file.reader) tables.read(*file.reader, progress);
+  for (Source& source : sources.tables) tables.read(*source.open(), progress);
   if (tables.lacks_lfts()) {
     if (!sources.complaints.empty()) throw InputError(sources.complaints.front());
     throw InputError(

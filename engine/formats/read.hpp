@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "engine/fabric/parallel.hpp"
 #include "engine/fabric/tables.hpp"
 #include "engine/formats/warn.hpp"
 
@@ -17,6 +18,6 @@ namespace laneshift {
 /// Reads one fabric and its tables from any mix of files and folders. What is missing from a table
 /// or damaged in it becomes one of Tables::gaps.
 [[nodiscard]] Subnet read_subnet(const std::vector<std::filesystem::path>& files_or_folders,
-                                 const Warn& warn);
+                                 const Warn& warn, const Progress& progress = {});
 
 }  // namespace laneshift

@@ -98,7 +98,10 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   // A device or a pipe cannot be replaced, and a folder fails here with the right message.
-  if (fs::exists(status) && !fs::is_regular_file(status)) return write_stream(path, path, write);
+  const bool open_already = path == "/dev/stdout" || path.parent_path() == "/dev/fd";
+  if (open_already || (fs::exists(status) && !fs::is_regular_file(status))) {
+    return write_stream(path, path, write);
+  }
   const fs::path target = fs::exists(status) ? fs::canonical(path, error) : path;
   static std::atomic<unsigned> calls;
   const Scratch aside(target.parent_path() / fmt::format(".laneshift-{}-{}", getpid(), calls++));

@@ -25,7 +25,9 @@ TableReader::TableReader(Fabric fabric, bool lmc_known, std::optional<Supplement
   }
 }
 
-void TableReader::read(LineReader& in) {
+void TableReader::read(LineReader& in, const Progress& progress) {
+  const std::string step = "reading " + in.name();
+  std::size_t headings = 0;
   heading_.reset();
   for (std::string_view line; in.next(line);) {
     if (line.empty() || line.front() == '#') continue;
@@ -33,6 +35,9 @@ void TableReader::read(LineReader& in) {
       read_row(in, line);
     } else if (opens_table(line)) {
       read_heading(in, line);
+      // There is a table for each switch, or under a port's heading one for each end port.
+      const std::size_t expected = heading_ ? fabric_.end_ports().size() : fabric_.switch_count();
+      if (progress && ++headings <= expected) progress(step, headings, expected);
     } else {
       in.skip(line);
     }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/fabric/parallel.hpp"
 #include "engine/formats/lft_reader.hpp"
 #include "engine/formats/path_sl_reader.hpp"
 #include "engine/formats/port_finder.hpp"
@@ -20,7 +21,7 @@ class TableReader {
   TableReader(const TableReader&) = delete;
   TableReader& operator=(const TableReader&) = delete;
 
-  void read(LineReader& in);
+  void read(LineReader& in, const Progress& progress);
   /// Whether the fabric has switches and no LFT has been seen.
   [[nodiscard]] bool lacks_lfts() const { return fabric_.switch_count() > 0 && !lfts_.saw_table(); }
   [[nodiscard]] Subnet finish();

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/fabric/parallel.hpp"
 #include "engine/fabric/tables.hpp"
 
 namespace laneshift {
@@ -28,6 +29,6 @@ struct ExtraFile {
 /// the same fabric and tables back. Replaces all files or none, and removes those that an earlier
 /// call wrote and this one does not.
 void write_subnet(const std::filesystem::path& folder, const Fabric& fabric, const Tables& tables,
-                  const std::vector<ExtraFile>& extra = {});
+                  const std::vector<ExtraFile>& extra = {}, const Progress& progress = {});
 
 }  // namespace laneshift

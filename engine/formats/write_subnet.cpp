@@ -6,7 +6,7 @@
 namespace laneshift {
 
 void write_subnet(const std::filesystem::path& folder, const Fabric& fabric, const Tables& tables,
-                  const std::vector<ExtraFile>& extra) {
+                  const std::vector<ExtraFile>& extra, const Progress& progress) {
   using namespace formats;
   std::vector<ExtraFile> files;
   std::vector<std::string> names;
@@ -15,8 +15,8 @@ void write_subnet(const std::filesystem::path& folder, const Fabric& fabric, con
     files.push_back({names.back(), std::move(write)});
   };
   add(subnet_list_name, [&](std::ostream& out) { write_subnet_list(out, fabric); });
-  add(lfts_name, [&](std::ostream& out) { write_lfts(out, fabric, tables.lfts); });
-  add(fdbs_name, [&](std::ostream& out) { write_fdbs(out, fabric, tables.lfts); });
+  add(lfts_name, [&](std::ostream& out) { write_lfts(out, fabric, tables.lfts, progress); });
+  add(fdbs_name, [&](std::ostream& out) { write_fdbs(out, fabric, tables.lfts, progress); });
   add(mcfdbs_name, [&](std::ostream& out) { write_mcfdbs(out, fabric, tables); });
   if (tables.sl2vl_known) {
     add(sl2vl_name, [&](std::ostream& out) { write_sl2vl(out, fabric, tables); });

@@ -117,6 +117,18 @@ TEST_F(Writing, AFolderGivesBackAllOfTheFabricAndItsTables) {
   }
 }
 
+TEST_F(Writing, ProgressRunsToTheEndOfEachLftFile) {
+  std::vector<std::string> finished;
+  const Progress progress = [&](std::string_view step, std::size_t done, std::size_t total) {
+    if (done == total) finished.emplace_back(step);
+  };
+  write_subnet(folder.path(), ring(3), plain_tables(ring(3)), {}, progress);
+  (void)read_subnet({folder.path()}, {}, progress);
+  EXPECT_THAT(finished,
+              ElementsAre("writing opensm-lfts.dump", "writing opensm.fdbs", HasSubstr("lfts.dump"),
+                          HasSubstr("fdbs"), HasSubstr("sl2vl.dump")));
+}
+
 TEST_F(Writing, OnlyItsOwnStaleFilesAreRemoved) {
   const Fabric three = ring(3);
   Tables tables = plain_tables(three);
