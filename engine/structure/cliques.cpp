@@ -4,6 +4,7 @@
 #include "engine/structure/cliques.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace laneshift::structure {
 namespace {
@@ -41,6 +42,7 @@ class CliqueGrower {
     Vertices members;
     std::size_t links = 0;
     bool needed = false;
+    std::size_t outsiders = 0;  ///< Other vertices with two links or more into it.
   };
 
   explicit CliqueGrower(const Graph& graph)
@@ -67,6 +69,7 @@ class CliqueGrower {
       candidates_.erase(best);
       take(clique, vertex);
     }
+    clique.outsiders = candidates_.size();
     cover(clique.members);
     return clique;
   }
@@ -143,7 +146,7 @@ std::vector<Vertices> find_cliques(const Graph& graph) {
   for (const Seed seed : seeds_of(graph)) {
     if (!grower.covered(seed)) grown.push_back(grower.grow(seed));
   }
-  // Among equals, one that holds a vertex which no other holds goes first.
+  // Among equals, one that holds a vertex which no other holds goes first, then the most secluded.
   Tally holders(graph.size());
   for (const auto& clique : grown) {
     for (const Vertex vertex : clique.members) holders.add(vertex);
@@ -153,7 +156,8 @@ std::vector<Vertices> find_cliques(const Graph& graph) {
                                 [&](Vertex vertex) { return holders[vertex] == 1; });
   }
   std::stable_sort(grown.begin(), grown.end(), [](const auto& one, const auto& other) {
-    return std::pair(one.links, one.needed) > std::pair(other.links, other.needed);
+    return std::tie(one.links, one.needed, other.outsiders) >
+           std::tie(other.links, other.needed, one.outsiders);
   });
   std::vector<Vertices> cliques;
   cliques.reserve(grown.size());

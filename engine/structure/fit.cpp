@@ -117,20 +117,23 @@ Fit measure_fit(const Graph& graph, const Groups& groups) {
 
 std::optional<std::string> objection(const Groups& groups, const Fit& fit) {
   if (groups.members.size() == 1) return "its switches make a single group";
-  const double local_share = ratio(fit.local_present, fit.local_wanted);
+  constexpr const char* no_groups =
+      "its switches do not fall into groups that are linked all to all, by rows and columns, "
+      "or as leaves and spines";
   // In a Dragonfly+ the hosts are evidence too.
-  const double least = groups.shape == GroupShape::leaves_and_spines
-                           ? 0
-                           : least_evidence + evidence_per_misfit * fit.misfit();
-  if (local_share < least_local_share || !fills_its_grids(groups) || fit.evidence < least ||
-      ratio(fit.stray, fit.local_present) > most_stray_share) {
-    return "its switches do not fall into groups that are linked all to all, by rows and columns, "
-           "or as leaves and spines";
+  const bool has_leaves = groups.shape == GroupShape::leaves_and_spines;
+  if (ratio(fit.local_present, fit.local_wanted) < least_local_share || !fills_its_grids(groups) ||
+      ratio(fit.stray, fit.local_present) > most_stray_share ||
+      fit.evidence < (has_leaves ? 0 : least_evidence)) {
+    return no_groups;
   }
   if (3 * fit.linked_group_pairs <= 2 * fit.group_pairs) {
     return fmt::format(
         "its switches fall into {} groups, but only {} of the {} pairs of groups are linked",
         groups.members.size(), fit.linked_group_pairs, fit.group_pairs);
+  }
+  if (!has_leaves && fit.evidence < least_evidence + evidence_per_misfit * fit.misfit()) {
+    return no_groups;
   }
   return std::nullopt;
 }

@@ -30,32 +30,37 @@ class Readings {
       }
       return;
     }
-    const auto is_same = [&](const auto& each) { return each.second.group_of == groups.group_of; };
-    if (std::any_of(accepted_.begin(), accepted_.end(), is_same)) return;
-    const auto place = std::find_if(accepted_.begin(), accepted_.end(),
-                                    [&](const auto& each) { return fit.misfit() < each.first; });
-    accepted_.emplace(place, fit.misfit(), std::move(groups));
+    accepted_.push_back({std::move(groups), fit});
   }
 
   [[nodiscard]] bool any() const { return !accepted_.empty(); }
 
-  /// The best reading of each shape, unless another shape's is clearly better.
+  /// The reading that explains the most, and the best of another shape if that fits as well.
   GroupSearch result() && {
     constexpr double margin = 0.03;
     if (!any()) return {{}, why_not_};
+    std::stable_sort(accepted_.begin(), accepted_.end(), [](const auto& one, const auto& other) {
+      return one.fit.evidence > other.fit.evidence;
+    });
+    Reading& best = accepted_.front();
+    const auto rival = std::find_if(accepted_.begin(), accepted_.end(), [&](const Reading& each) {
+      return each.groups.shape != best.groups.shape &&
+             each.fit.misfit() <= best.fit.misfit() + margin;
+    });
     GroupSearch search;
-    for (auto& [misfit, groups] : accepted_) {
-      const bool new_shape = search.candidates.size() == 1 &&
-                             search.candidates.front().shape != groups.shape &&
-                             misfit <= accepted_.front().first + margin;
-      if (search.candidates.empty() || new_shape) search.candidates.push_back(std::move(groups));
-    }
+    search.candidates.push_back(std::move(best.groups));
+    if (rival != accepted_.end()) search.candidates.push_back(std::move(rival->groups));
     return search;
   }
 
  private:
+  struct Reading {
+    Groups groups;
+    Fit fit;
+  };
+
   const Graph& graph_;
-  std::vector<std::pair<double, Groups>> accepted_;  ///< With their misfit, least first.
+  std::vector<Reading> accepted_;
   std::string why_not_;
   double best_evidence_ = 0;
 };
@@ -69,12 +74,13 @@ bool consider_cliques(const Fabric& fabric, const Graph& graph, const Partition&
     return false;
   }
   readings.consider(as_all_to_all(regroup(graph, cliques)));
-  Labels tried;
+  std::vector<Labels> tried;
   for (const double share : {1.0, 0.85, 0.7, 0.55}) {
-    const std::optional<Partition> stacks = stack_rows(graph, cliques, share);
-    if (!stacks || stacks->sets.size() < 2 || stacks->set_of == tried) continue;
-    tried = stacks->set_of;
-    readings.consider(as_rows_and_columns(fabric, graph, *stacks));
+    for (const Partition& groups : stack_rows(graph, cliques, share)) {
+      if (std::find(tried.begin(), tried.end(), groups.set_of) != tried.end()) continue;
+      tried.push_back(groups.set_of);
+      readings.consider(as_rows_and_columns(fabric, graph, groups));
+    }
   }
   return true;
 }
@@ -120,7 +126,7 @@ GroupSearch find_groups(const Fabric& fabric) {
   if (consider_cliques(fabric, graph, pack_cliques(graph, cliques), readings)) {
     // Where h is above a, global links can make larger cliques than the groups.
     for (const std::size_t size : smaller_sizes(cliques, graph.size())) {
-      readings.consider(as_all_to_all(pack_cliques(graph, cliques, size)));
+      readings.consider(as_all_to_all(regroup(graph, pack_cliques(graph, cliques, size))));
     }
   }
   return std::move(readings).result();

@@ -36,8 +36,10 @@ bool is_product_at(const Graph& graph, const Lengths& lengths, Vertex vertex) {
     neighbours += length - 1;
   }
   if (lengths.size() < 2 || product < graph.size()) return false;
+  if (3 * neighbours > 4 * graph[vertex].size()) return false;
   Tally near(graph.size());
   for (const Vertex other : graph[vertex]) {
+    near.add(other);
     for (const Vertex third : graph[other]) near.add(third);
   }
   return near.keys().size() <= 1 + neighbours + two_hops_away;

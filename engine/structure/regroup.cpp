@@ -13,6 +13,8 @@ using Cost = std::int64_t;
 constexpr Cost missing_local_cost = 2;
 constexpr Cost missing_global_cost = 1;
 constexpr Cost surplus_global_cost = 3;
+/// For each switch above the usual number in a group, where most groups have just that number.
+constexpr Cost oversize_cost = 4;
 
 class Grouping {
  public:
@@ -24,6 +26,10 @@ class Grouping {
         alive_(groups_.size()),
         tally_(groups_.size()),
         typical_size_(start.typical_size()) {
+    const std::size_t usual =
+        std::count_if(groups_.begin(), groups_.end(),
+                      [&](const Vertices& each) { return each.size() == typical_size_; });
+    if (2 * usual > groups_.size()) oversize_cost_ = oversize_cost;
     for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
       for (const Vertex other : graph[vertex]) {
         if (vertex < other) ++links(labels_[vertex], labels_[other]);
@@ -96,6 +102,8 @@ class Grouping {
     if (groups_[from].empty()) cost_ -= missing_global_cost * trunk_ * --alive_;
     if (groups_[to].empty()) cost_ += missing_global_cost * trunk_ * alive_++;
     cost_ += missing_local_cost * (std::ssize(groups_[to]) - std::ssize(groups_[from]));
+    if (groups_[from].size() >= typical_size_) cost_ -= oversize_cost_;
+    if (groups_[to].size() >= typical_size_) cost_ += oversize_cost_;
     groups_[to].push_back(vertex);
     labels_[vertex] = to;
   }
@@ -164,6 +172,7 @@ class Grouping {
   Tally tally_;
   std::size_t typical_size_;
   Cost trunk_ = 1;
+  Cost oversize_cost_ = 0;
   Cost cost_ = 0;  ///< Relative to the start.
 };
 

@@ -50,6 +50,68 @@ bool rows_have_more_cables(const Fabric& fabric, const Groups& groups, GroupId g
   return lead > 0;
 }
 
+Vertices neighbours_of(const Graph& graph, const Vertices& row) {
+  Vertices neighbours;
+  for (const Vertex vertex : row) {
+    neighbours.insert(neighbours.end(), graph[vertex].begin(), graph[vertex].end());
+  }
+  return neighbours;
+}
+
+/// A graph of the rows, linking two if this share of their members are linked.
+Graph match_rows(const Graph& graph, const Partition& rows, double share) {
+  const std::size_t typical = rows.typical_size();
+  const auto is_fragment = [&](Label row) { return 2 * rows.sets[row].size() <= typical; };
+  Graph matched(rows.sets.size());
+  Tally links(rows.sets.size());
+  for (Label row = 0; row < rows.sets.size(); ++row) {
+    links.count_labels(neighbours_of(graph, rows.sets[row]), rows.set_of);
+    for (const Label other : links.keys()) {
+      if (other == row || is_fragment(row) || is_fragment(other)) continue;
+      const std::size_t members = std::min(rows.sets[row].size(), rows.sets[other].size());
+      if (static_cast<double>(links[other]) >= share * static_cast<double>(members)) {
+        matched[other].push_back(row);
+      }
+    }
+  }
+  return matched;
+}
+
+/// A row or a fragment that is in no stack goes where most of its links lead.
+Partition groups_of_stacks(const Graph& graph, const Partition& rows, const Partition& stacks) {
+  Labels stacked(graph.size(), unlabelled);
+  for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
+    const Label stack = stacks.set_of[rows.set_of[vertex]];
+    if (stacks.sets[stack].size() > 1) stacked[vertex] = stack;
+  }
+  Labels labels = stacked;
+  Tally links(stacks.sets.size());
+  for (const Vertices& row : rows.sets) {
+    if (stacked[row.front()] != unlabelled) continue;
+    links.count_labels(neighbours_of(graph, row), stacked);
+    for (const Vertex vertex : row) labels[vertex] = links.commonest();
+  }
+  return Partition(labels);
+}
+
+/// Whether two rows of one group have clearly more links than two of different groups. If not, the
+/// rows are themselves the groups of a dragonfly with wide trunks.
+bool stand_out(const Graph& graph, const Partition& rows, const Partition& groups) {
+  std::size_t inside = 0;
+  std::size_t between = 0;
+  std::size_t pairs_inside = 0;
+  std::size_t pairs_between = 0;
+  for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
+    const std::size_t group_size = groups.sets[groups.set_of[vertex]].size();
+    pairs_inside += group_size - rows.sets[rows.set_of[vertex]].size();
+    pairs_between += graph.size() - group_size;
+    for (const Vertex other : graph[vertex]) {
+      if (!rows.together(vertex, other)) ++(groups.together(vertex, other) ? inside : between);
+    }
+  }
+  return 2 * inside * pairs_between > 3 * between * pairs_inside;
+}
+
 }  // namespace
 
 Groups as_rows_and_columns(const Fabric& fabric, const Graph& graph, const Partition& groups) {
@@ -74,50 +136,24 @@ Groups as_rows_and_columns(const Fabric& fabric, const Graph& graph, const Parti
   return result;
 }
 
-std::optional<Partition> stack_rows(const Graph& graph, const Partition& rows, double share) {
-  const std::size_t typical = rows.typical_size();
-  const auto is_fragment = [&](Label row) { return 2 * rows.sets[row].size() <= typical; };
-  Graph matched(rows.sets.size());
-  Tally links(graph.size());
-  bool any = false;
-  for (Label row = 0; row < rows.sets.size(); ++row) {
-    links.clear();
-    for (const Vertex vertex : rows.sets[row]) {
-      for (const Vertex other : graph[vertex]) links.add(rows.set_of[other]);
-    }
-    for (const Label other : links.keys()) {
-      if (other == row || is_fragment(row) || is_fragment(other)) continue;
-      const std::size_t members = std::min(rows.sets[row].size(), rows.sets[other].size());
-      if (static_cast<double>(links[other]) < share * static_cast<double>(members)) continue;
-      matched[other].push_back(row);
-      any = true;
-    }
+std::vector<Partition> stack_rows(const Graph& graph, const Partition& rows, double share) {
+  Graph matched = match_rows(graph, rows, share);
+  std::vector<Partition> found;
+  // Many global links can match rows as well as columns do, so look along a second direction too.
+  for (int direction = 0; direction < 2; ++direction) {
+    const Partition stacks = pack_cliques(matched);
+    if (stacks.sets.size() == rows.sets.size()) break;
+    // Pairs could be picked from any graph of rows. They mean something only if there was no
+    // choice.
+    const auto has_choice = [](const Vertices& partners) { return partners.size() > 1; };
+    const std::size_t choices = std::count_if(matched.begin(), matched.end(), has_choice);
+    if (stacks.typical_size() <= 2 && 2 * choices > matched.size()) break;
+    Partition groups = groups_of_stacks(graph, rows, stacks);
+    if (stand_out(graph, rows, groups)) found.push_back(std::move(groups));
+    matched =
+        subgraph(matched, [&](Label one, Label other) { return !stacks.together(one, other); });
   }
-  if (!any) return std::nullopt;
-
-  const Partition stacks = pack_cliques(matched);
-  // Pairs could be picked from any graph of rows. They mean something only if there was no choice.
-  const auto has_choice = [](const Vertices& partners) { return partners.size() > 1; };
-  const std::size_t choices = std::count_if(matched.begin(), matched.end(), has_choice);
-  if (stacks.typical_size() <= 2 && 2 * choices > matched.size()) return std::nullopt;
-
-  // A row or a fragment that matches no other goes where most of its links lead.
-  Labels stacked(graph.size(), unlabelled);
-  for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
-    const Label stack = stacks.set_of[rows.set_of[vertex]];
-    if (stacks.sets[stack].size() > 1) stacked[vertex] = stack;
-  }
-  Labels labels = stacked;
-  for (const Vertices& row : rows.sets) {
-    if (stacked[row.front()] != unlabelled) continue;
-    Vertices neighbours;
-    for (const Vertex vertex : row) {
-      neighbours.insert(neighbours.end(), graph[vertex].begin(), graph[vertex].end());
-    }
-    links.count_labels(neighbours, stacked);
-    for (const Vertex vertex : row) labels[vertex] = links.commonest();
-  }
-  return Partition(labels);
+  return found;
 }
 
 }  // namespace laneshift::structure

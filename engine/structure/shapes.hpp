@@ -13,10 +13,10 @@ namespace laneshift::structure {
 /// Finds the rows and columns of each given group.
 [[nodiscard]] Groups as_rows_and_columns(const Fabric& fabric, const Graph& graph,
                                          const Partition& groups);
-/// Groups of those rows that are linked member to member. The closer `share` is to 1, the more of
-/// their members must be. Empty if no two rows are.
-[[nodiscard]] std::optional<Partition> stack_rows(const Graph& graph, const Partition& rows,
-                                                  double share);
+/// Ways to make groups of the rows that are linked member to member. The closer `share` is to 1,
+/// the more of their members must be.
+[[nodiscard]] std::vector<Partition> stack_rows(const Graph& graph, const Partition& rows,
+                                                double share);
 
 /// Finds the leaves and spines of each given group.
 [[nodiscard]] Groups as_leaves_and_spines(const Fabric& fabric, const Graph& graph,

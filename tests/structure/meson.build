@@ -1,0 +1,1 @@
+suites += {'name': 'structure', 'sources': files('groups_test.cpp')}

@@ -1,0 +1,5 @@
+suites += {
+  'name': 'generate',
+  'sources': files('commands_test.cpp', 'inspection_test.cpp'),
+  'dependencies': [tools_dep],
+}

@@ -1,0 +1,1 @@
+suites += {'name': 'topology', 'sources': files('generators_test.cpp')}

@@ -1,0 +1,111 @@
+// laneshift inspect: what a fabric is, and what is wrong with its cabling.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/names.hpp"
+#include "engine/formats/groups_file.hpp"
+#include "engine/formats/read.hpp"
+#include "engine/formats/write.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/inspection/output.hpp"
+#include "tools/inspection/slurm.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+struct InspectOptions {
+  std::string fabric;
+  std::optional<std::string> groups;
+  std::optional<std::string> write_groups;
+  std::optional<std::string> write_slurm;
+};
+
+/// Refuses an output that would replace an input or the other output.
+void require_distinct_files(const InspectOptions& options) {
+  std::vector<std::filesystem::path> taken{std::filesystem::weakly_canonical(options.fabric)};
+  if (options.groups) taken.push_back(std::filesystem::weakly_canonical(*options.groups));
+  for (const auto* output : {&options.write_groups, &options.write_slurm}) {
+    if (!*output) continue;
+    if (*output == "-") throw InputError("standard output takes the report; name a file to write");
+    const std::filesystem::path path = std::filesystem::weakly_canonical(**output);
+    if (std::find(taken.begin(), taken.end(), path) != taken.end()) {
+      throw InputError(
+          fmt::format("{} is named twice; write to another file", printable(**output)));
+    }
+    taken.push_back(path);
+  }
+}
+
+/// Returns a line for each file.
+std::string write_files(const InspectOptions& options, const Inspection& inspection,
+                        const Warn& warn) {
+  if (!options.write_groups && !options.write_slurm) return "";
+  if (!inspection.dragonfly) {
+    throw InputError(
+        fmt::format("there are no groups to write, because the fabric is no dragonfly: {}",
+                    inspection.why_no_dragonfly));
+  }
+  if (!inspection.cut_off.empty()) {
+    warn(fmt::format("what is written leaves out {} cut off from the rest",
+                     counted(inspection.cut_off.size(), "switch", "switches")));
+  }
+  const Fabric& fabric = inspection.fabric;
+  const std::string slurm =
+      options.write_slurm ? slurm_topology(fabric, *inspection.dragonfly, warn) : "";
+  std::string lines;
+  const auto write = [&](const std::optional<std::string>& path, const auto& content) {
+    if (!path) return;
+    write_file(*path, content);
+    lines += fmt::format("Wrote {}\n", printable(*path));
+  };
+  write(options.write_groups, [&](std::ostream& out) {
+    write_groups_file(out, fabric, group_names(fabric, *inspection.dragonfly));
+  });
+  write(options.write_slurm, [&](std::ostream& out) { out << slurm; });
+  return lines;
+}
+
+ExitCode run_inspect(const InspectOptions& options, Console& console) {
+  require_distinct_files(options);
+  const Warn warn = [&](const std::string& message) { console.warn(message); };
+  std::optional<GroupNames> given;
+  if (options.groups) given = read_groups_file(*options.groups);
+  const Inspection inspection = inspect(read_fabric(options.fabric, warn), given);
+  const std::string written = write_files(options, inspection, warn);
+  if (console.json()) {
+    console.print_json(inspection_json(inspection));
+  } else {
+    console.print(inspection_text(inspection) + written);
+  }
+  return inspection.fault_count() == 0 ? ExitCode::good : ExitCode::fault;
+}
+
+}  // namespace
+
+void add_inspect_command(Command& program) {
+  Command command = program.subcommand(
+      "inspect", "Say what a fabric is, and list missing, miswired and slow cables",
+      "Examples:\n"
+      "  ibnetdiscover | laneshift inspect -\n"
+      "  laneshift inspect fabric.topo --write-groups groups.txt --write-slurm topology.conf\n"
+      "  laneshift inspect fabric.topo --groups groups.txt\n\n"
+      "Exit status: 0 if no fault is found, 1 if one is, 2 for bad input.");
+  auto options = std::make_shared<InspectOptions>();
+  command.option("fabric", options->fabric, "An ibnetdiscover dump or ibsim netfile; - for stdin")
+      .value_name("FILE")
+      .required();
+  command.option("--groups,--groups-file", options->groups, "Take the groups from this file")
+      .value_name("FILE");
+  command.option("--write-groups", options->write_groups, "Write a dragonfly's groups file")
+      .value_name("FILE");
+  command.option("--write-slurm", options->write_slurm, "Write a Slurm topology.conf, by group")
+      .value_name("FILE");
+  command.action([options](Console& console) { return run_inspect(*options, console); });
+}
+
+}  // namespace laneshift::tools

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "tools/inspection/design.hpp"
+#include "tools/inspection/findings.hpp"
+
+namespace laneshift::tools {
+
+/// How a dragonfly's cables depart from its design. What a repair puts right is not listed again.
+struct Cabling {
+  std::vector<Repair> repairs;
+  std::vector<MissingCables> missing;
+  std::vector<UnexpectedCables> unexpected;
+};
+
+[[nodiscard]] Cabling check_cabling(const Fabric& fabric, const Groups& groups,
+                                    const Design& design);
+
+/// For any other fabric: the cables that join a switch to itself.
+[[nodiscard]] Cabling check_cabling(const Fabric& fabric);
+
+}  // namespace laneshift::tools

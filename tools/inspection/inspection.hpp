@@ -1,0 +1,44 @@
+// What a fabric is, and where its cabling departs from that.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tools/inspection/cabling.hpp"
+
+namespace laneshift::tools {
+
+struct Dragonfly {
+  Groups groups;
+  IdVector<GroupId, std::string> names;
+  Design design;
+};
+
+struct Inspection {
+  /// The largest connected part. All ids below are its own.
+  Fabric fabric;
+  std::size_t hosts = 0;
+  std::vector<Node> cut_off;  ///< The switches of all other parts.
+
+  std::string kind;  ///< One word, for programs.
+  std::string description;
+  std::optional<Dragonfly> dragonfly;
+  std::string why_no_dragonfly;
+
+  Cabling cabling;
+  std::vector<LostSwitches> lost_switches;
+  std::vector<DegradedCable> degraded;
+  std::vector<Shortfall> shortfalls;  ///< These are no faults.
+
+  [[nodiscard]] std::size_t fault_count() const;
+};
+
+/// Groups that are given override discovery. Throws InputError if they cannot be used, or if the
+/// fabric has no switch.
+[[nodiscard]] Inspection inspect(const Fabric& fabric,
+                                 const std::optional<GroupNames>& given = std::nullopt);
+
+/// What a groups file holds.
+[[nodiscard]] GroupNames group_names(const Fabric& fabric, const Dragonfly& dragonfly);
+
+}  // namespace laneshift::tools

@@ -1,0 +1,210 @@
+// Every cable in an overfull slot is a suspect. Each is tried against each plug that it could have
+// been swapped with, and each switch that it could belong in, and the changes that remove the most
+// faults are taken. Counts cannot tell the cables of one trunk apart. But the regular arrangements
+// of global links are full of short cycles, and a miswired cable lies on few, which breaks ties.
+#include "tools/inspection/repairs.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace laneshift::tools {
+namespace {
+
+/// The search is quadratic, and a fabric with more suspects was not built to this design.
+constexpr std::size_t most_suspects = 1000;
+
+struct Trial {
+  Repair repair;
+  Faults change;
+  int cycles_lost;
+};
+
+class RepairSearch {
+ public:
+  RepairSearch(const Fabric& fabric, const Groups& groups, Ledger& ledger)
+      : fabric_(fabric), groups_(groups), ledger_(ledger) {}
+
+  std::vector<Repair> run() {
+    std::set<ChannelId> suspects;
+    for (const ChannelId id : fabric_.channels().ids()) {
+      if (ledger_.surplus(ledger_.slot_of(fabric_.channel(id))) > 0) suspects.insert(id);
+    }
+    if (suspects.empty() || suspects.size() > 2 * most_suspects) return {};
+    try_all(suspects);
+    std::stable_sort(trials_.begin(), trials_.end(), [](const Trial& one, const Trial& other) {
+      return std::tie(one.change, one.cycles_lost) < std::tie(other.change, other.cycles_lost);
+    });
+    std::vector<Repair> repairs;
+    for (const Trial& trial : trials_) {
+      if (!is_untouched(trial.repair) || !helps(effect_of(trial.repair))) continue;
+      repairs.push_back(at_nearer_ends(trial.repair));
+      repairs.back().alternatives = alternatives_to(trial);
+      book(trial.repair, 1);
+      for (const ChannelId cable : cables_of(trial.repair)) touched_.insert(cable);
+    }
+    return repairs;
+  }
+
+ private:
+  static bool helps(Faults change) { return change.cables <= -2; }
+
+  [[nodiscard]] std::vector<ChannelId> cables_of(const Repair& repair) const {
+    std::vector<ChannelId> cables;
+    for (const ChannelId plug : {repair.plug, repair.swap_with}) {
+      if (plug != none<ChannelId>) cables.push_back(std::min(plug, fabric_.channel(plug).reverse));
+    }
+    return cables;
+  }
+
+  [[nodiscard]] bool is_untouched(const Repair& repair) const {
+    const std::vector<ChannelId> cables = cables_of(repair);
+    return std::none_of(cables.begin(), cables.end(),
+                        [&](ChannelId cable) { return touched_.contains(cable); });
+  }
+
+  /// Calls visit(one, other, change) for each link that the repair takes away or makes.
+  template <class Visit>
+  void each_link(const Repair& repair, const Visit& visit) const {
+    const auto replug = [&](const Channel& plug, SwitchId into) {
+      visit(plug.from, plug.to, -1);
+      visit(into, plug.to, 1);
+    };
+    const Channel& plug = fabric_.channel(repair.plug);
+    if (repair.swap_with == none<ChannelId>) return replug(plug, repair.move_to);
+    replug(plug, fabric_.channel(repair.swap_with).from);
+    replug(fabric_.channel(repair.swap_with), plug.from);
+  }
+
+  void book(const Repair& repair, int sign) {
+    each_link(repair, [&](SwitchId one, SwitchId other, int change) {
+      ledger_.book(one, other, sign * change);
+    });
+  }
+
+  Faults effect_of(const Repair& repair) {
+    const Faults before = ledger_.faults();
+    book(repair, 1);
+    const Faults after = ledger_.faults();
+    book(repair, -1);
+    return {after.cables - before.cables, after.ports - before.ports};
+  }
+
+  /// The other ways from one gateway to another over two or three global cables.
+  int cycles_through(SwitchId one, SwitchId other) {
+    if (!is_global_pair(groups_, one, other)) return 0;
+    const auto [known, is_new] = cycles_.try_emplace({one, other}, 0);
+    if (!is_new) return known->second;
+    const auto each_peer = [&](SwitchId from, const auto& visit) {
+      for (const ChannelId id : fabric_.channels_from(from)) {
+        const SwitchId to = fabric_.channel(id).to;
+        if (to != one && to != other && is_global_pair(groups_, from, to)) visit(to);
+      }
+    };
+    std::multiset<SwitchId> last;
+    each_peer(other, [&](SwitchId peer) { last.insert(peer); });
+    std::size_t ways = 0;
+    each_peer(one, [&](SwitchId first) {
+      ways += last.count(first);
+      each_peer(first, [&](SwitchId second) { ways += last.count(second); });
+    });
+    return known->second = static_cast<int>(ways);
+  }
+
+  void try_repair(const Repair& repair) {
+    const Faults change = effect_of(repair);
+    if (!helps(change)) return;
+    int lost = 0;
+    each_link(repair, [&](SwitchId one, SwitchId other, int made) {
+      lost -= made * cycles_through(one, other);
+    });
+    trials_.push_back({repair, change, lost});
+  }
+
+  void try_all(const std::set<ChannelId>& suspects) {
+    // The switches that lack a local cable to each switch.
+    std::multimap<SwitchId, SwitchId> lacking;
+    for (const Slot slot : ledger_.short_slots()) {
+      if (slot.global) continue;
+      lacking.emplace(static_cast<SwitchId>(slot.one), static_cast<SwitchId>(slot.other));
+      lacking.emplace(static_cast<SwitchId>(slot.other), static_cast<SwitchId>(slot.one));
+    }
+    std::vector<SwitchId> spare;
+    for (const SwitchId id : fabric_.switches()) {
+      if (ledger_.spare_global_ports(id) > 0) spare.push_back(id);
+    }
+    for (const ChannelId plug : suspects) {
+      const Channel& channel = fabric_.channel(plug);
+      // Swapping the far ends instead gives the same wiring, so one end of each cable will do.
+      for (const ChannelId other : suspects) {
+        const bool new_pair =
+            plug < channel.reverse && plug < other && plug < fabric_.channel(other).reverse;
+        if (new_pair) try_repair({.plug = plug, .swap_with = other});
+      }
+      for (const SwitchId target : spare) {
+        if (is_global_pair(groups_, target, channel.to)) {
+          try_repair({.plug = plug, .move_to = target});
+        }
+      }
+      for (auto [at, end] = lacking.equal_range(channel.to); at != end; ++at) {
+        try_repair({.plug = plug, .move_to = at->second});
+        for (const ChannelId other : fabric_.channels_from(at->second)) {
+          if (!suspects.contains(other)) try_repair({.plug = plug, .swap_with = other});
+        }
+      }
+    }
+  }
+
+  /// The cables of the other trials that empty one of the same slots and do as much good.
+  std::vector<ChannelId> alternatives_to(const Trial& chosen) {
+    const std::vector<ChannelId> own = cables_of(chosen.repair);
+    const auto slot_of = [&](ChannelId id) { return ledger_.slot_of(fabric_.channel(id)); };
+    std::vector<ChannelId> found;
+    std::set<ChannelId> seen(own.begin(), own.end());
+    for (const Trial& trial : trials_) {
+      if (trial.change.cables != chosen.change.cables || trial.change.ports > chosen.change.ports ||
+          !is_untouched(trial.repair)) {
+        continue;
+      }
+      const std::vector<ChannelId> cables = cables_of(trial.repair);
+      const auto same_slot = [&](ChannelId one, ChannelId other) {
+        return slot_of(one) == slot_of(other);
+      };
+      if (std::find_first_of(cables.begin(), cables.end(), own.begin(), own.end(), same_slot) ==
+          cables.end()) {
+        continue;
+      }
+      for (const ChannelId cable : cables) {
+        if (seen.insert(cable).second) found.push_back(cable);
+      }
+    }
+    return found;
+  }
+
+  /// Of the two pairs of plugs that could be swapped, the pair that lies closer together.
+  [[nodiscard]] Repair at_nearer_ends(const Repair& repair) const {
+    if (repair.swap_with == none<ChannelId>) return repair;
+    const Channel& one = fabric_.channel(repair.plug);
+    const Channel& other = fabric_.channel(repair.swap_with);
+    const auto apart = [&](SwitchId first, SwitchId second) {
+      return std::pair(groups_.group_of[first] != groups_.group_of[second], first != second);
+    };
+    if (apart(one.from, other.from) <= apart(one.to, other.to)) return repair;
+    return {.plug = one.reverse, .swap_with = other.reverse};
+  }
+
+  const Fabric& fabric_;
+  const Groups& groups_;
+  Ledger& ledger_;
+  std::vector<Trial> trials_;
+  std::set<ChannelId> touched_;
+  std::map<std::pair<SwitchId, SwitchId>, int> cycles_;
+};
+
+}  // namespace
+
+std::vector<Repair> find_repairs(const Fabric& fabric, const Groups& groups, Ledger& ledger) {
+  return RepairSearch(fabric, groups, ledger).run();
+}
+
+}  // namespace laneshift::tools
