@@ -14,7 +14,8 @@ std::size_t hosts_of(const Fabric& fabric, Vertex vertex) {
   return fabric.host_count(static_cast<SwitchId>(vertex));
 }
 
-/// Switches with over half the usual number of hosts, but no two that are linked.
+/// Switches with over half the usual number of hosts, unless they are linked to more such than a
+/// miswired cable explains.
 Flags likely_leaves(const Fabric& fabric, const Graph& graph) {
   std::vector<std::size_t> hosts;
   for (const SwitchId id : fabric.switches()) hosts.push_back(fabric.host_count(id));
@@ -29,8 +30,9 @@ Flags likely_leaves(const Fabric& fabric, const Graph& graph) {
   std::sort(by_rivals.begin(), by_rivals.end());
   Flags leaf(graph.size());
   for (const auto& [rivals, vertex] : by_rivals) {
-    leaf[vertex] = std::none_of(graph[vertex].begin(), graph[vertex].end(),
-                                [&](Vertex other) -> bool { return leaf[other]; });
+    const std::size_t leaves = std::count_if(graph[vertex].begin(), graph[vertex].end(),
+                                             [&](Vertex other) -> bool { return leaf[other]; });
+    leaf[vertex] = 3 * leaves <= graph[vertex].size();
   }
   return leaf;
 }

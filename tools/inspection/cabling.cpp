@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "tools/inspection/histogram.hpp"
 #include "tools/inspection/ledger.hpp"
 #include "tools/inspection/repairs.hpp"
 
@@ -82,6 +83,37 @@ Cabling check_cabling(const Fabric& fabric) {
     if (channel.from == channel.to && id < channel.reverse) cabling.unexpected.push_back({1, {id}});
   }
   return cabling;
+}
+
+std::vector<MissingCables> find_missing(const Fabric& fabric, const Lattice& lattice) {
+  std::map<Point, SwitchId> switch_at;
+  for (const SwitchId id : fabric.switches()) switch_at.emplace(lattice.points[id], id);
+  std::map<std::pair<SwitchId, SwitchId>, int> cables;
+  for (const Channel& channel : fabric.channels()) ++cables[{channel.from, channel.to}];
+  std::vector<MissingCables> missing;
+  for (std::size_t axis = 0; axis < lattice.axes.size(); ++axis) {
+    const Axis& line = lattice.axes[axis];
+    const std::uint32_t steps = line.kind == AxisKind::all_to_all ? line.size - 1 : 1;
+    std::set<std::pair<SwitchId, SwitchId>> neighbours;
+    for (const auto& [point, id] : switch_at) {
+      for (std::uint32_t step = 1; step <= steps; ++step) {
+        Point next = point;
+        next[axis] = (point[axis] + step) % line.size;
+        const auto other = switch_at.find(next);
+        if (other == switch_at.end() || !line.joins(point[axis], next[axis])) continue;
+        neighbours.emplace(std::min(id, other->second), std::max(id, other->second));
+      }
+    }
+    Histogram parallel;
+    for (const auto& pair : neighbours) parallel.add(cables[pair]);
+    const int usual = static_cast<int>(parallel.commonest());
+    for (const auto& pair : neighbours) {
+      if (cables[pair] >= usual) continue;
+      missing.push_back(
+          {false, usual - cables[pair], {.switches = {pair.first}}, {.switches = {pair.second}}});
+    }
+  }
+  return missing;
 }
 
 }  // namespace laneshift::tools

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/structure/coordinates/lattice.hpp"
 #include "tools/inspection/design.hpp"
 #include "tools/inspection/findings.hpp"
 
@@ -17,5 +18,8 @@ struct Cabling {
 
 /// For any other fabric: the cables that join a switch to itself.
 [[nodiscard]] Cabling check_cabling(const Fabric& fabric);
+
+/// The cables that a mesh, torus or HyperX lacks between the switches that it has.
+[[nodiscard]] std::vector<MissingCables> find_missing(const Fabric& fabric, const Lattice& lattice);
 
 }  // namespace laneshift::tools

@@ -74,8 +74,28 @@ Histogram trunk_sizes(const Fabric& fabric, const Groups& groups) {
   return sizes;
 }
 
+/// The local cables that should be there, and how many of them are not.
+struct LocalWear {
+  double wanted = 0;
+  double lost = 0;
+};
+
+LocalWear local_wear(const Fabric& fabric, const Groups& groups, const Design& design) {
+  LocalWear wear;
+  for (const SwitchId id : fabric.switches()) {
+    for (const SwitchId other : groups.members[groups.group_of[id]]) {
+      wear.wanted += design.cables_between(groups, id, other) / 2.0;
+    }
+  }
+  wear.lost = wear.wanted;
+  for (const Channel& channel : fabric.channels()) {
+    if (groups.are_neighbours(channel.from, channel.to)) wear.lost -= 0.5;
+  }
+  return wear;
+}
+
 /// Failures can leave few trunks whole, or none, so the ports are asked as well as the cables.
-void infer_trunk(const Histogram& sizes, const AllGateways& all, Design& design) {
+void infer_trunk(const Histogram& sizes, const AllGateways& all, LocalWear local, Design& design) {
   const int others = static_cast<int>(all.size()) - 1;
   Histogram room;
   double cables = 0;
@@ -92,18 +112,23 @@ void infer_trunk(const Histogram& sizes, const AllGateways& all, Design& design)
   const bool overfull =
       std::any_of(all.begin(), all.end(), [](const Gateways& group) { return group.overfull; });
 
-  if (fits > 0 && mean > fits && !divides && !overfull && agreement < 0.9) {
+  const double pairs = static_cast<double>(all.size()) * others / 2;
+  // Two swapped local cables can make two global ones too many, so it takes more than that.
+  const bool uses_rest = (mean - fits) * pairs > 2.5 && mean * others >= 0.85 * ports;
+  if (fits > 0 && uses_rest && !divides && !overfull && agreement < 0.9) {
     design.least_trunk = fits;
     design.most_trunk = fits + 1;
     return;
   }
-  // Where many trunks are short of the largest, that one has probably lost cables too.
-  const double pairs = static_cast<double>(all.size()) * others / 2;
-  const bool worn = (highest - mean) * pairs > std::max(1.5, 0.4 * pairs);
+  // Where many trunks are short of the largest, or many local cables are lost, the largest trunk
+  // has probably lost cables too. Where most agree and all else is whole, they are as designed.
+  const bool worn = (highest - mean) * pairs > std::max(1.5, 0.4 * pairs) ||
+                    (local.lost > 2 && 2 * local.lost * fits > local.wanted);
+  const bool as_designed = agreement > 0.5 && pairs > 3 && local.lost <= 2;
+  const bool some_fit = mean <= fits && highest >= fits && mean >= 0.7 * fits;
   const bool nearly_fits = mean >= 0.85 * fits && mean <= (divides ? 1.15 : 1) * fits;
   int trunk = agreement > 0.5 ? static_cast<int>(sizes.commonest()) : highest;
-  if ((mean <= fits && highest >= fits && mean >= 0.7 * fits) ||
-      (nearly_fits && (worn || (divides && others == 1)))) {
+  if (!as_designed && (some_fit || (nearly_fits && (worn || (divides && others == 1))))) {
     trunk = fits;
   }
   design.least_trunk = design.most_trunk = std::max(1, trunk);
@@ -143,7 +168,7 @@ Design infer_design(const Fabric& fabric, const Groups& groups) {
   Design design;
   infer_groups(fabric, groups, design);
   const AllGateways all = survey_gateways(fabric, groups);
-  infer_trunk(trunk_sizes(fabric, groups), all, design);
+  infer_trunk(trunk_sizes(fabric, groups), all, local_wear(fabric, groups, design), design);
 
   Histogram counts;
   for (const Gateways& group : all) counts.add(group.count);

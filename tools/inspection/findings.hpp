@@ -11,7 +11,7 @@ namespace laneshift::tools {
 
 /// One end of a missing cable. The wiring may not tell which of a group's switches had it.
 struct LooseEnd {
-  GroupId group = none<GroupId>;  ///< none if it may be in several.
+  GroupId group = none<GroupId>;  ///< none if it may be in several, or there are no groups.
   std::vector<SwitchId> switches{};
   bool or_lost_switch = false;  ///< It may have been on a switch that is itself missing.
 };
@@ -49,7 +49,7 @@ struct DegradedCable {
 };
 
 struct LostSwitches {
-  GroupId group;  ///< none if no switch of the group is left.
+  GroupId group;  ///< none if no switch of the group is left, or there are no groups.
   int count;
   std::vector<Guid> guids{};  ///< As far as a groups file tells.
 };

@@ -63,6 +63,7 @@ void inspect_dragonfly(Inspection& inspection, Groups found, const Fabric& whole
   dragonfly.design = infer_design(fabric, groups);
   inspection.kind = kinds.at(raw(groups.shape));
   inspection.description = describe(groups);
+  inspection.has_design = true;
   inspection.cabling = check_cabling(fabric, groups, dragonfly.design);
   inspection.lost_switches = find_lost_switches(whole, dragonfly, given);
   inspection.degraded =
@@ -112,17 +113,21 @@ void inspect_other(Inspection& inspection) {
   const bool alone = fabric.switch_count() == 1;
   inspection.kind = alone ? "single_switch" : "irregular";
   inspection.description = alone ? "single switch" : "fabric of no known shape";
+  const auto all_alike = [](const auto&) { return 0; };
   if (const std::optional<Lattice> lattice = alone ? std::nullopt : find_lattice(fabric)) {
     inspection.kind = lattice_kind(*lattice);
     inspection.description = describe(*lattice);
-  }
-  const auto all_alike = [](const auto&) { return 0; };
-  inspection.degraded = find_degraded(fabric, all_alike);
-  // The switches on a mesh's border have fewer cables by design.
-  if (inspection.kind != "mesh") {
+    inspection.has_design = true;
+    inspection.cabling.missing = find_missing(fabric, *lattice);
+    if (lattice->missing_switches > 0) {
+      inspection.lost_switches.push_back(
+          {none<GroupId>, static_cast<int>(lattice->missing_switches)});
+    }
+  } else {
     note(inspection, "cables", all_alike,
          [&](SwitchId id) { return fabric.channels_from(id).size(); });
   }
+  inspection.degraded = find_degraded(fabric, all_alike);
   note_hosts(inspection, all_alike);
 }
 

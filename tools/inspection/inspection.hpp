@@ -22,6 +22,7 @@ struct Inspection {
 
   std::string kind;  ///< One word, for programs.
   std::string description;
+  bool has_design = false;  ///< Whether the kind says where cables belong.
   std::optional<Dragonfly> dragonfly;
   std::string why_no_dragonfly;
 

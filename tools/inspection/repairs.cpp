@@ -32,9 +32,12 @@ class RepairSearch {
     }
     if (suspects.empty() || suspects.size() > 2 * most_suspects) return {};
     try_all(suspects);
-    std::stable_sort(trials_.begin(), trials_.end(), [](const Trial& one, const Trial& other) {
-      return std::tie(one.change, one.cycles_lost) < std::tie(other.change, other.cycles_lost);
-    });
+    // Where a swap and a move do equal good, the swap has the merit of needing no free port.
+    const auto rank = [](const Trial& trial) {
+      return std::tuple(trial.change, trial.repair.swap_with == none<ChannelId>, trial.cycles_lost);
+    };
+    std::stable_sort(trials_.begin(), trials_.end(),
+                     [&](const Trial& one, const Trial& other) { return rank(one) < rank(other); });
     std::vector<Repair> repairs;
     for (const Trial& trial : trials_) {
       if (!is_untouched(trial.repair) || !helps(effect_of(trial.repair))) continue;

@@ -37,9 +37,8 @@ class Writer {
     section("Unlike the others, perhaps by design", inspection_.shortfalls);
     const std::size_t faults = inspection_.fault_count();
     text_ += fmt::format("\n{} found.\n", faults == 0 ? "No fault" : counted(faults, "fault"));
-    if (!inspection_.dragonfly) {
-      text_ += "Only in a dragonfly are cables checked against a design.\n";
-    }
+    if (!inspection_.has_design)
+      text_ += "Missing cables cannot be told in a fabric of this kind.\n";
     return text_;
   }
 
@@ -114,6 +113,7 @@ class Writer {
   [[nodiscard]] static std::string words(const Node& node) { return name_of(node) + '\n'; }
 
   [[nodiscard]] std::string words(const LostSwitches& lost) const {
+    if (!inspection_.dragonfly) return counted(lost.count, "switch", "switches") + '\n';
     return fmt::format("{} of {}\n", counted(lost.count, "switch", "switches"),
                        lost.group == none<GroupId> ? "groups that are wholly absent"
                                                    : "group " + group_name(lost.group)) +
@@ -130,13 +130,15 @@ class Writer {
                                          with_free_ports(repair.move_to))
                            : "swap the plugs in\n" + plug(repair.plug) + plug(repair.swap_with);
     if (repair.alternatives.empty()) return text;
-    return text + "    That restores the design, but the original mistake may have been with\n" +
+    return text + "    That puts it right, but the original mistake may have been with\n" +
            cable_list(repair.alternatives, "      ");
   }
 
   [[nodiscard]] std::string words(const MissingCables& missing) const {
     std::string title = counted(missing.count, missing.global ? "global cable" : "local cable");
-    if (!missing.global) {
+    if (!inspection_.dragonfly) {
+      title = counted(missing.count, "cable");
+    } else if (!missing.global) {
       title += " in group " + group_name(missing.one.group);
     } else if (missing.one.group != none<GroupId>) {
       title += fmt::format(" between groups {} and {}", group_name(missing.one.group),

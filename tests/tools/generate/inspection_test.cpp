@@ -114,6 +114,18 @@ TEST(Inspection, NamesTheOtherKinds) {
               HasSubstr("has 3 of the usual 4 uplinks"));
 }
 
+TEST(Inspection, NamesWhatALatticeLacks) {
+  for (const Fabric& plain :
+       {make_torus({{6, 5}, 1, {2, 1}}), make_mesh({{5, 4, 3}}), make_hyperx({{6, 5}})}) {
+    const Fabric whole = shuffle(plain, 1);
+    const Inspection inspection = inspect(test::without_cable(whole, ChannelId{9}));
+    EXPECT_EQ(inspection.fault_count(), 1);
+    EXPECT_TRUE(reports_missing(inspection, whole.channel(ChannelId{9})));
+    EXPECT_THAT(inspection_text(inspect(test::without_switch(whole, SwitchId{3}))),
+                HasSubstr("Missing switches:\n  1 switch\n"));
+  }
+}
+
 TEST(Inspection, NamesARemovedCable) {
   Random random(1);
   for (const Fabric& whole : shapes()) {
