@@ -21,6 +21,7 @@ subdir('engine')
 subdir('plugin')
 subdir('tools')
 subdir('docs')
+subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif
