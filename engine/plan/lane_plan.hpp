@@ -44,6 +44,11 @@ struct LanePlan {
   }
   [[nodiscard]] Rank& rank(ChannelId id, Vl vl) { return ranks[raw(id) * vls + raw(vl)]; }
   [[nodiscard]] Rank rank(ChannelId id, Vl vl) const { return ranks[raw(id) * vls + raw(vl)]; }
+  /// Whether the channel's cable is in the tree, in either direction.
+  [[nodiscard]] bool in_tree(const Fabric& fabric, ChannelId id) const {
+    const Channel& channel = fabric.channel(id);
+    return tree[channel.from] == id || tree[channel.to] == channel.reverse;
+  }
   bool operator==(const LanePlan&) const = default;
 };
 

@@ -5,12 +5,20 @@
 #include <utility>
 
 namespace laneshift {
+namespace {
+
+constexpr std::uint64_t option_bits = 0xFF;
+
+std::uint64_t to_price(float load) { return static_cast<std::int64_t>(load * 4) << 8U; }
+
+}  // namespace
 
 Balancer::Balancer(const TurnRules& rules, ChannelLoads load)
     : rules_(rules),
       load_(std::move(load)),
       slowness_(channel_slowness(rules.fabric())),
       price_(load_.size()),
+      route_price_(rules.fabric().switch_count()),
       routes_(rules.fabric().switch_count()),
       flow_(rules.fabric().switch_count()),
       taken_(rules.fabric().switch_count()) {}
@@ -23,39 +31,49 @@ void Balancer::set_steepness(float steepness) {
   const float peak = weighted_peak(load_, slowness_);
   steepness_ = steepness;
   peak_inverse_ = 1 / peak;
-  excess_price_ = peak * 0.05F;
+  excess_price_ = to_price(peak * 0.05F);
+  sibling_price_ = to_price(peak * 4 * (1 + steepness));
   for (const ChannelId id : load_.ids()) reprice(id);
 }
 
 inline void Balancer::reprice(ChannelId id) {
   // The 1 makes an idle slow channel dearer than an idle fast one.
   const float load = static_cast<float>(load_[id] + 1) * slowness_[id];
-  float height = load * peak_inverse_;
+  float height = std::min(load * peak_inverse_, 2.0F);
   height *= height;
   height *= height;
-  price_[id] = load * (1 + steepness_ * height * height);
+  price_[id] = to_price(load * (1 + steepness_ * height * height));
 }
 
 void Balancer::choose(const Choices& choices) {
-  routes_[raw(choices.destination)] = {rules_.into(none<ChannelId>), 0, every_vl};
-  const Choices::Option* option = choices.options.data();
+  routes_[raw(choices.destination)] = {rules_.into(none<ChannelId>), every_vl};
+  route_price_[raw(choices.destination)] = 0;
+  const Choices::Option* options = choices.options.data();
   ChannelId* taken = taken_.data();
+  const auto offer = [&, excess_price = excess_price_](std::size_t i) {
+    return route_price_[options[i].to] + price_[options[i].channel] +
+           excess_price * options[i].excess + i;
+  };
+  const auto safe_by = [&](std::size_t i) -> VlSet {
+    const Route& ahead = routes_[options[i].to];
+    const VlSet safe = ahead.rules[options[i].far_slot].carry(ahead.safe);
+    return (safe & options[i].needed) == options[i].needed ? safe : 0;
+  };
   for (const Choices::Fork& fork : choices.forks) {
-    float best_price = std::numeric_limits<float>::infinity();
-    ChannelId best{};
-    VlSet best_safe = 0;
-    for (const auto* const end = option + fork.options; option != end; ++option) {
-      const Route& ahead = routes_[option->to];
-      const VlSet safe = ahead.rules[option->far_slot].carry(ahead.safe);
-      const float price = ahead.price + price_[option->channel] +
-                          excess_price_ * static_cast<float>(option->excess);
-      const bool better = (price < best_price) & ((safe & option->needed) == option->needed);
-      best_price = better ? price : best_price;
-      best = better ? option->channel : best;
-      best_safe = better ? safe : best_safe;
+    Price best = offer(0);
+    for (std::size_t i = 1; i < fork.options; ++i) best = std::min(best, offer(i));
+    VlSet safe = safe_by(best & option_bits);
+    if (safe == 0) {
+      best = std::numeric_limits<Price>::max();
+      for (std::size_t i = 0; i < fork.options; ++i) {
+        best = std::min(best, offer(i) | -static_cast<Price>(safe_by(i) == 0));
+      }
+      safe = safe_by(best & option_bits);
     }
-    routes_[fork.at] = {rules_.into(best), best_price, best_safe};
-    *taken++ = best;
+    *taken = options[best & option_bits].channel;
+    routes_[fork.at] = {rules_.into(*taken++), safe};
+    route_price_[fork.at] = best & ~option_bits;
+    options += fork.options;
   }
 }
 
@@ -81,8 +99,7 @@ void Balancer::place(const Choices& choices, std::span<PortNumber> tree,
       }
     }
   };
-  const float surcharge = 4 * (1 + steepness_) / peak_inverse_;
-  each_sibling_channel([&](ChannelId id) { price_[id] += surcharge; });
+  each_sibling_channel([&](ChannelId id) { price_[id] += sibling_price_; });
   choose(choices);
   each_sibling_channel([&](ChannelId id) { reprice(id); });
   for (std::size_t position = 0; position < choices.forks.size(); ++position) {

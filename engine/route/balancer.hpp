@@ -18,7 +18,8 @@ class Balancer {
  public:
   Balancer(const TurnRules& rules, ChannelLoads load);
 
-  [[nodiscard]] const ChannelLoads& load() const { return load_; }
+  /// After a change to it, call set_steepness.
+  [[nodiscard]] ChannelLoads& load() { return load_; }
   void add_load(const ChannelLoads& more);
   /// Sets how steeply prices rise towards the present peak load; 0 keeps them linear.
   void set_steepness(float steepness);
@@ -30,9 +31,10 @@ class Balancer {
   void lift(const Choices& choices, std::span<const PortNumber> tree);
 
  private:
+  /// The low byte is left free for an option's number, so that one minimum finds both.
+  using Price = std::uint64_t;
   struct Route {
     const TurnRule* rules;
-    float price;
     VlSet safe;
   };
 
@@ -44,10 +46,12 @@ class Balancer {
   const TurnRules& rules_;
   ChannelLoads load_;
   IdVector<ChannelId, float> slowness_;
-  IdVector<ChannelId, float> price_;
+  IdVector<ChannelId, Price> price_;
   float steepness_ = 0;
   float peak_inverse_ = 0;
-  float excess_price_ = 0;
+  Price excess_price_ = 0;
+  Price sibling_price_ = 0;
+  std::vector<Price> route_price_;   ///< By switch.
   std::vector<Route> routes_;        ///< By switch.
   std::vector<std::uint32_t> flow_;  ///< By switch; all 0 between calls.
   std::vector<ChannelId> taken_;     ///< By fork.

@@ -5,10 +5,13 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/load/group_order.hpp"
 #include "engine/plan/dragonfly/dragonfly.hpp"
+#include "engine/plan/dragonfly/relay_plan.hpp"
 #include "engine/plan/hiry/hiry.hpp"
 #include "engine/route/draft.hpp"
 #include "engine/route/layers/layers.hpp"
+#include "engine/route/relays.hpp"
 #include "engine/route/router.hpp"
 #include "engine/structure/coordinates/lattice.hpp"
 #include "engine/structure/coordinates/levels.hpp"
@@ -113,6 +116,43 @@ std::vector<Candidate> dragonfly_candidates(const Fabric& fabric, const RouteOpt
   return candidates;
 }
 
+Draft route_valiant(const Fabric& fabric, const Groups& groups, Candidate minimal,
+                    const RouteOptions& options) {
+  const GroupOrder order = order_groups(fabric, options.groups);
+  if (groups.shape == GroupShape::all_to_all) {
+    LanePlan plan = relay_plan(fabric, order.groups);
+    plan.hop_cost = minimal.plan.hop_cost;
+    plan.slack = minimal.plan.slack;
+    minimal.plan = std::move(plan);
+  }
+  Draft draft = route_best(fabric, {std::move(minimal)}, Engine::dragonfly, options);
+  const IdVector<EndPortId, bool> all(fabric.end_ports().size(), true);
+  const double share = add_relays(TurnRules(fabric, draft.plan), order.groups, all, draft.lfts);
+  draft.summary.notes.push_back(fmt::format(
+      "{:.0f}% of the routes from other groups to hosts' extra LIDs go through a relay group.",
+      100 * share));
+  return draft;
+}
+
+Draft route_dragonfly(const Fabric& fabric, const Groups& likeliest,
+                      std::vector<Candidate> candidates, const RouteOptions& options) {
+  const auto has_extra_lids = [](const EndPort& end) {
+    return end.is_host() && end.lids().size() > 1;
+  };
+  const bool relays = options.valiant && std::any_of(fabric.end_ports().begin(),
+                                                     fabric.end_ports().end(), has_extra_lids);
+  Draft draft = relays ? route_valiant(fabric, likeliest, std::move(candidates.front()), options)
+                       : route_best(fabric, std::move(candidates), Engine::dragonfly, options);
+  if (options.valiant && !relays) {
+    draft.summary.notes.emplace_back(
+        "--valiant has no effect, because hosts have one LID each; set the LMC to 2 or 3.");
+  }
+  if (options.sls > 1 || options.dimensions > 0) {
+    draft.summary.notes.emplace_back("--sls and --dimensions have no effect on dragonfly.");
+  }
+  return draft;
+}
+
 }  // namespace
 
 Draft draft_connected(const Fabric& fabric, const RouteOptions& options, const Routing* previous) {
@@ -124,11 +164,7 @@ Draft draft_connected(const Fabric& fabric, const RouteOptions& options, const R
     search = options.groups.empty() ? find_groups(fabric) : adopt_groups(fabric, options.groups);
     std::vector<Candidate> candidates = dragonfly_candidates(fabric, options, search);
     if (!candidates.empty()) {
-      Draft draft = route_best(fabric, std::move(candidates), Engine::dragonfly, options);
-      if (options.sls > 1 || options.dimensions > 0) {
-        draft.summary.notes.emplace_back("--sls and --dimensions have no effect on dragonfly.");
-      }
-      return draft;
+      return route_dragonfly(fabric, search.candidates.front(), std::move(candidates), options);
     }
     if (options.engine == Engine::dragonfly && !options.hiry_takes_over) {
       throw NotADragonfly(search.why_not);

@@ -4,9 +4,11 @@
 #include <utility>
 
 #include "engine/fabric/parts.hpp"
+#include "engine/load/group_order.hpp"
 #include "engine/plan/legal_tree.hpp"
 #include "engine/route/match.hpp"
 #include "engine/route/mender.hpp"
+#include "engine/route/relays.hpp"
 #include "engine/route/router.hpp"
 
 namespace laneshift {
@@ -190,6 +192,10 @@ std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOption
   }
   if (std::find(is_new.begin(), is_new.end(), true) != is_new.end()) {
     add_trees(rules, options, is_new, carry_load(previous), draft.lfts);
+    if (options.valiant && balanced.routing.summary.engine == Engine::dragonfly) {
+      const GroupOrder order = order_groups(fabric, options.groups);
+      if (!order.groups.empty()) add_relays(rules, order.groups, is_new, draft.lfts);
+    }
   }
   draft.load = measure_loads(fabric, draft.lfts, options.execution);
   draft.summary.engine = balanced.routing.summary.engine;

@@ -9,6 +9,7 @@
 
 #include "engine/fabric/parts.hpp"
 #include "engine/route/balancer.hpp"
+#include "engine/route/shaver.hpp"
 
 namespace laneshift {
 namespace {
@@ -18,6 +19,8 @@ constexpr std::size_t options_per_wave = 32'000'000;
 // Balancing stops improving long before this many options have been weighed on small fabrics, and
 // makes do with fewer passes on large ones.
 constexpr std::size_t balancing_effort = 40'000'000;
+constexpr std::size_t shaving_effort = 4'000'000;
+constexpr int shaving_rounds = 16;
 // An LMC LID keeps away from the paths of at most this many LIDs before it.
 constexpr std::size_t siblings_avoided = 7;
 
@@ -134,6 +137,7 @@ class Router {
     put_listed_ports_first(busy);
     balancer.add_load(settled_load);
     balance(busy, 0, balancer);
+    shave(busy, balancer.load());
 
     // Most traffic goes to hosts' base LIDs, so the other LIDs adapt to those and not the reverse.
     if (widest > 1 || !quiet.empty()) {
@@ -144,6 +148,7 @@ class Router {
           balance(busy, offset, others);
         }
         balance(quiet, offset, others);
+        if (offset == 0) shave(quiet, others.load());
       }
     }
     for (const SwitchId id : wave) choices_[id] = {};
@@ -153,7 +158,7 @@ class Router {
   void balance(const std::vector<EndPortId>& ends, std::size_t offset, Balancer& balancer) {
     std::size_t work = 1;
     for (const EndPortId end : ends) work += choices_[fabric_.end_port(end).home].options.size();
-    const std::size_t most = offset == 0 ? 4 : 2;
+    const std::size_t most = offset == 0 ? 3 : 2;
     const std::size_t passes = std::clamp<std::size_t>(balancing_effort / (work * waves_), 1, most);
     std::vector<std::span<const PortNumber>> siblings;
     for (std::size_t pass = 0; pass < passes; ++pass) {
@@ -168,6 +173,18 @@ class Router {
         const std::span<PortNumber> tree = lfts_.tree(end.lids()[offset]);
         if (pass > 0) balancer.lift(choices_[end.home], tree);
         balancer.place(choices_[end.home], tree, siblings);
+      }
+    }
+  }
+
+  void shave(const std::vector<EndPortId>& ends, ChannelLoads& load) {
+    Shaver shaver(rules_, load);
+    std::size_t work = 0;
+    for (int round = 0; round < shaving_rounds && shaver.start_round(); ++round) {
+      for (const EndPortId id : ends) {
+        const EndPort& end = fabric_.end_port(id);
+        work += shaver.shave(choices_[end.home], lfts_.tree(end.lid));
+        if (work * waves_ > shaving_effort) return;
       }
     }
   }

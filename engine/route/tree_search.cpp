@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace laneshift {
 namespace {
@@ -21,7 +22,16 @@ TreeSearch::TreeSearch(const TurnRules& rules)
 
 void TreeSearch::run(SwitchId destination) {
   pinned_.clear();
-  while (!grow(destination)) pin_stranded(destination);
+  constexpr int detour_rounds = 4;
+  for (int round = 0; round < detour_rounds; ++round) {
+    if (grow(destination)) return;
+    pinned_.resize(visits_.size(), none<ChannelId>);
+    bool progress = false;
+    for (const SwitchId id : visits_.ids()) progress |= limit_[id] != 0 && pin_detour(id);
+    if (!progress) break;
+  }
+  pinned_.clear();
+  while (!grow(destination)) pin_tree_paths(destination);
 }
 
 bool TreeSearch::grow(SwitchId destination) {
@@ -99,9 +109,46 @@ void TreeSearch::expand(SwitchId id) {
   }
 }
 
+// Whether a settled switch's route keeps clear of `avoided`, and of every switch that gives way.
+bool TreeSearch::can_pin_from(SwitchId start, SwitchId avoided) const {
+  for (SwitchId id = start; next(id) != none<ChannelId>; id = rules_.far_end(next(id))) {
+    if (id == avoided || (pinned_[id] != none<ChannelId> && pinned_[id] != next(id))) return false;
+  }
+  return true;
+}
+
+// Looks for a neighbour that could take another channel, by which the stranded switch can follow.
+bool TreeSearch::pin_detour(SwitchId stranded) {
+  std::pair<ChannelId, ChannelId> best;
+  std::uint32_t best_cost = unreached;
+  for (const ChannelId first : rules_.fabric().channels_from(stranded)) {
+    const SwitchId middle = rules_.far_end(first);
+    if (limit_[middle] != 0 || next(middle) == none<ChannelId>) continue;
+    for (const ChannelId second : rules_.fabric().channels_from(middle)) {
+      const SwitchId ahead = rules_.far_end(second);
+      if (limit_[ahead] != 0 || (pinned_[middle] != none<ChannelId> && pinned_[middle] != second))
+        continue;
+      const VlSet safe = rules_.rule(second, next(ahead)).carry(visits_[ahead].safe);
+      const std::uint32_t total = rules_.link(first).cost + rules_.link(second).cost + cost(ahead);
+      const bool is_legal = (safe & rules_.rule(first, second).carry(safe) & first_vl) != 0;
+      if (!is_legal || total >= best_cost || !can_pin_from(ahead, middle)) continue;
+      best = {first, second};
+      best_cost = total;
+    }
+  }
+  if (best_cost == unreached) return false;
+  pinned_[stranded] = best.first;
+  pinned_[rules_.far_end(best.first)] = best.second;
+  for (SwitchId id = rules_.far_end(best.second); next(id) != none<ChannelId>;
+       id = rules_.far_end(next(id))) {
+    pinned_[id] = next(id);
+  }
+  return true;
+}
+
 // Walks the plan's tree outwards from the destination, and pins the path of each stranded switch
 // that has no stranded one before it. The others may find a way once those have.
-void TreeSearch::pin_stranded(SwitchId destination) {
+void TreeSearch::pin_tree_paths(SwitchId destination) {
   const Fabric& fabric = rules_.fabric();
   const LanePlan& plan = rules_.plan();
   pinned_.resize(fabric.switch_count(), none<ChannelId>);
@@ -120,8 +167,7 @@ void TreeSearch::pin_stranded(SwitchId destination) {
     }
     for (const ChannelId out : fabric.channels_from(id)) {
       const Channel& channel = fabric.channel(out);
-      const bool in_tree = plan.tree[id] == out || plan.tree[channel.to] == channel.reverse;
-      if (!in_tree || out == homeward[id]) continue;
+      if (!plan.in_tree(fabric, out) || out == homeward[id]) continue;
       homeward[channel.to] = channel.reverse;
       open.push_back(channel.to);
     }

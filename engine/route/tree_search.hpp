@@ -2,8 +2,9 @@
 //
 // The tree grows outwards in order of cost (Dial's variant of Dijkstra's algorithm). Among equally
 // cheap channels a switch takes the one that leaves most ways in. A switch can still be left with
-// no legal route. Its path in the plan's tree is then pinned and the search starts again. Pinned
-// paths are legal and agree with each other, so the search always ends with every switch routed.
+// no legal route. A path for it is then pinned and the search starts again: a path through a
+// neighbour that gives way, or as a last resort its path in the plan's tree. Paths in that tree are
+// legal and agree with each other, so the search always ends with every switch routed.
 #pragma once
 
 #include <cstdint>
@@ -52,7 +53,9 @@ class TreeSearch {
   bool grow(SwitchId destination);
   void settle(SwitchId id);
   void expand(SwitchId id);
-  void pin_stranded(SwitchId destination);
+  [[nodiscard]] bool can_pin_from(SwitchId start, SwitchId avoided) const;
+  bool pin_detour(SwitchId stranded);
+  void pin_tree_paths(SwitchId destination);
 
   const TurnRules& rules_;
   std::uint32_t slack_;

@@ -91,9 +91,10 @@ std::optional<LanePlan> dragonfly_plan(const Fabric& fabric, const Groups& group
   LanePlan plan(fabric, 2);
   plan.name = "VL shift by group order";
   Planner(fabric, groups, order).fill(plan);
-  // Routes over two globals can have fewer hops, but they overload the globals.
+  // Routes over two globals can have fewer hops, but in a whole dragonfly they only overload the
+  // globals. In a broken one they are the way to relieve the locals round a fault.
   for (const ChannelId id : fabric.channels().ids()) {
-    if (groups.is_global(fabric.channel(id))) plan.hop_cost[id] = 4;
+    if (groups.is_global(fabric.channel(id))) plan.hop_cost[id] = order.is_whole ? 4 : 2;
   }
   plan.slack = order.is_whole ? 0 : 2;
   const auto roots = std::span(order.top_down).first(std::min(roots_tried, order.top_down.size()));

@@ -1,1 +1,1 @@
-engine_sources += files('dragonfly.cpp', 'order.cpp')
+engine_sources += files('dragonfly.cpp', 'order.cpp', 'relay_plan.cpp')
