@@ -118,7 +118,10 @@ class PlanSearch {
     draft_.tree = sweep.tree;
     rank_networks(fabric_, embedding, network, draft_);
     if (by_levels_) restore_lifted_leaves(fabric_, levels_, embedding, draft_);
-    return offer(draft_);
+    if (!by_levels_ || plain_tree_ || dimensions > 1 || draft_.vls == 1) return offer(draft_);
+    LanePlan relayed = draft_;
+    add_relay_leaves(fabric_, levels_, embedding, relayed);
+    return offer(relayed);
   }
 
   // Sampled shortest paths, without the first hop if that is free.

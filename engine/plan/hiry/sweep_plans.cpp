@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/structure/coordinates/neighbours.hpp"
+
 namespace laneshift {
 
 void shift_every_turn(const Fabric& fabric, LanePlan& plan) {
@@ -47,6 +49,30 @@ void restore_lifted_leaves(const Fabric& fabric, const Levels& levels, const Emb
     const Vl vl = plan.vls > 1 ? Vl{1} : Vl{0};
     plan.rank(id, vl) = rank_limit;
     plan.rank(down.reverse, Vl{0}) = 0;
+  }
+}
+
+void add_relay_leaves(const Fabric& fabric, const Levels& levels, const Embedding& embedding,
+                      LanePlan& plan) {
+  const Neighbours neighbours(fabric);
+  IdVector<SwitchId, std::size_t> best_leaf(fabric.switch_count());
+  // The tree passes through lifted leaves, so a hop from one of them is not always a first hop.
+  IdVector<SwitchId, bool> lifted(fabric.switch_count());
+  for (const ChannelId id : fabric.channels().ids()) {
+    const Channel& up = fabric.channel(id);
+    if (levels.level[up.from] != 0) continue;
+    best_leaf[up.to] = std::max(best_leaf[up.to], neighbours[up.from].size());
+    if (embedding.directions[id].sign[0] < 0) lifted[up.from] = true;
+  }
+  for (const ChannelId out : fabric.channels().ids()) {
+    const Channel& down = fabric.channel(out);
+    if (levels.level[down.from] != 1 || levels.level[down.to] != 0) continue;
+    if (neighbours[down.to].size() < best_leaf[down.from]) continue;
+    for (const ChannelId id : fabric.channels_from(down.from)) {
+      const Channel& back = fabric.channel(id);
+      if (levels.level[back.to] == 0 && !lifted[back.to])
+        plan.lane(fabric.turn_index(back.reverse, out)) = Vl{0};
+    }
   }
 }
 
