@@ -41,6 +41,7 @@ class PlanSearch {
  public:
   PlanSearch(const Fabric& fabric, const HiryOptions& options)
       : fabric_(fabric),
+        execution_(options.execution),
         fixed_dimensions_(options.dimensions),
         levels_(find_levels(fabric)),
         plain_tree_(levels_.is_tree && !has_hosts_above_leaves(fabric, levels_)),
@@ -52,6 +53,7 @@ class PlanSearch {
 
   std::vector<LanePlan> run() {
     try_sweeps();
+    execution_.report("choosing coordinates", sweeps_tried, sweeps_tried);
     if (const auto lattice = levels_.is_tree ? std::nullopt : find_lattice(fabric_)) {
       try_lattice(*lattice);
       const Lattice unfolded = unfold_squares(*lattice);
@@ -78,6 +80,7 @@ class PlanSearch {
     const int dimensions = std::max(fixed_dimensions_, 1);
     Sweep best;
     for (int n = 0; n < sweeps_tried; ++n) {
+      execution_.report("choosing coordinates", n, sweeps_tried);
       SweepRule rule = rule_for_levels(fabric_, levels_, random_);
       // Levels can mislead, and breadth first suits wiring with many short cycles.
       if (n == sweeps_tried - 1 || (n % 2 == 1 && !levels_.is_tree)) {
@@ -117,8 +120,11 @@ class PlanSearch {
     }
     draft_.tree = sweep.tree;
     rank_networks(fabric_, embedding, network, draft_);
-    if (by_levels_) restore_lifted_leaves(fabric_, levels_, embedding, draft_);
-    if (!by_levels_ || plain_tree_ || dimensions > 1 || draft_.vls == 1) return offer(draft_);
+    if (!by_levels_) return offer(draft_);
+    restore_lifted_leaves(fabric_, levels_, embedding, draft_);
+    if (draft_.vls == 1) return offer(draft_);
+    keep_spines_open(fabric_, levels_, draft_);
+    if (plain_tree_ || dimensions > 1) return offer(draft_);
     LanePlan relayed = draft_;
     add_relay_leaves(fabric_, levels_, embedding, relayed);
     return offer(relayed);
@@ -162,6 +168,7 @@ class PlanSearch {
   }
 
   const Fabric& fabric_;
+  const Execution& execution_;
   int fixed_dimensions_;
   Random random_{1};
   Levels levels_;

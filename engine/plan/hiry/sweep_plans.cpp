@@ -52,6 +52,16 @@ void restore_lifted_leaves(const Fabric& fabric, const Levels& levels, const Emb
   }
 }
 
+void keep_spines_open(const Fabric& fabric, const Levels& levels, LanePlan& plan) {
+  for (const ChannelId to_parent : plan.tree) {
+    if (to_parent == none<ChannelId>) continue;
+    const Channel& link = fabric.channel(to_parent);
+    if (levels.level[link.to] == 0 || levels.level[link.from] <= levels.level[link.to]) continue;
+    for (const ChannelId id : fabric.channels_from(link.to))
+      plan.rank(id, Vl{0}) = plan.rank(id, Vl{1});
+  }
+}
+
 void add_relay_leaves(const Fabric& fabric, const Levels& levels, const Embedding& embedding,
                       LanePlan& plan) {
   const Neighbours neighbours(fabric);

@@ -28,6 +28,10 @@ void rank_networks(const Fabric& fabric, const Embedding& embedding, const Parti
 void restore_lifted_leaves(const Fabric& fabric, const Levels& levels, const Embedding& embedding,
                            LanePlan& plan);
 
+/// A route that uses the freedom of its first hop is closed to everyone upstream. This takes that
+/// freedom from each spine that a higher level hangs from, and so may have no other way out.
+void keep_spines_open(const Fabric& fabric, const Levels& levels, LanePlan& plan);
+
 /// Lets leaves reach hosts on spines that they have no way up to, without all crowding through one
 /// lifted leaf. A hop from a leaf is a first hop, so the next one, down to a best-linked leaf, can
 /// stay on VL 0, and the route can then start upwards afresh on VL 1. Needs one dimension.

@@ -123,8 +123,9 @@ TEST(Hiry, DeliversEveryPairWithoutALoopInEveryMode) {
   constexpr std::array<Mode, 4> modes{{{1, 1}, {2, 1}, {2, 4}, {4, 8}}};
   Random random(2);
   for (int n = 0; n < 4000; ++n) {
-    const Fabric fabric =
-        n % 21 == 0 ? random_lattice(random) : test::random_multigraph(random, 24, n % 3 / 2);
+    const Fabric fabric = n % 21 == 0   ? random_lattice(random)
+                          : n % 21 == 1 ? make_fat_tree({6, true, random.next()})
+                                        : test::random_multigraph(random, 24, n % 3 / 2);
     const auto [vls, sls] = modes[n % 4];
     const auto routing = route(fabric, {.engine = Engine::hiry,
                                         .vls = vls,
@@ -250,6 +251,35 @@ TEST(Hiry, LoadsIrregularTreesLittleMoreThanUnsafeShortestPathsDo) {
     EXPECT_LE(safe.peak_load,
               measure_quality(fabric, grow_shortest_trees(fabric, {})).peak_load * 5 / 4);
   }
+}
+
+// Two spines with hosts, and leaves 2 to 5, of which the last has no link to spine 1.
+TEST(Hiry, LetsEveryWellLinkedLeafRelayTrafficToASpine) {
+  const Fabric fabric =
+      test::fabric_of({1, 1, 8, 8, 8, 8}, {{2, 0}, {2, 1}, {3, 0}, {3, 1}, {4, 0}, {4, 1}, {5, 0}});
+  const auto channel = [&](int from, int to) {
+    const auto& all = fabric.channels();
+    return static_cast<ChannelId>(std::find_if(all.begin(), all.end(),
+                                               [&](const Channel& each) {
+                                                 return static_cast<int>(each.from) == from &&
+                                                        static_cast<int>(each.to) == to;
+                                               }) -
+                                  all.begin());
+  };
+  int tried = 0;
+  for (const LanePlan& plan : hiry_plans(fabric, {})) {
+    if (plan.name != "up*/down* by tree levels") continue;
+    ++tried;
+    for (const int relay : {2, 3, 4}) {
+      const auto rank_after = [&](ChannelId in, ChannelId out) {
+        return plan.rank(out, plan.lane(fabric.turn_index(in, out)));
+      };
+      const Rank second = rank_after(channel(5, 0), channel(0, relay));
+      EXPECT_LT(plan.rank(channel(5, 0), Vl{0}), second);
+      EXPECT_LT(second, rank_after(channel(0, relay), channel(relay, 1)));
+    }
+  }
+  EXPECT_GT(tried, 0);
 }
 
 TEST(Hiry, AdaptiveRanksConnectEveryPairOnEachNetwork) {
