@@ -1,1 +1,17 @@
-tool_sources += files()
+tool_sources += files(
+  'cases.cpp',
+  'comparisons.cpp',
+  'offline_cases.cpp',
+  'opensm_run.cpp',
+  'page.cpp',
+  'results.cpp',
+)
+
+probe_module = shared_module(
+  'laneshift-probe',
+  'probe.cpp',
+  include_directories: root_include,
+  dependencies: opensm_dep,
+  install: true,
+  install_dir: private_dir,
+)

@@ -159,6 +159,7 @@ Launch Emulator::client_launch(std::optional<Guid> node, const std::string& fold
                       fmt::format("LD_LIBRARY_PATH=.:{}", libraries != nullptr ? libraries : "")},
       .folder = own,
       .output = own / "output",
+      .errors = own / "errors",
       .inherited_descriptor = scratch_.keeper(),
       .bar_adapters = true};
 }
@@ -172,7 +173,6 @@ Finished Emulator::run_client(const std::vector<std::string>& arguments,
                               const ClientOptions& options) {
   Launch launch = client_launch(options.node, "client");
   launch.arguments = arguments;
-  launch.errors = launch.folder / "errors";
   Process client(launch);
   client.close_input();
   const auto ended = [&] {

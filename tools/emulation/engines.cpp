@@ -29,7 +29,7 @@ std::string reasons(std::string_view log) {
   if (lines.empty()) lines = messages(log, error_level, "");
   std::string text;
   for (const std::string& line : lines) {
-    if (line.find("'no_fallback'") == std::string::npos) text += line + "\n";
+    if (!line.starts_with("setup_routing_engine")) text += line + "\n";
   }
   return last_words(text);
 }

@@ -43,8 +43,9 @@ std::vector<fs::path> plugins_of(const ManagerOptions& options) {
 
 std::string configuration(const ManagerOptions& options) {
   std::string text(private_paths);
+  text += "force_log_flush TRUE\nfsync_high_avail_files FALSE\n";
   // An emulated switch never loses a packet by itself, but a busy host answers late.
-  text += "force_log_flush TRUE\nfsync_high_avail_files FALSE\ntransaction_timeout 2000\n";
+  text += "transaction_timeout 2000\nlong_transaction_timeout 2000\n";
   text += fmt::format("console local\nrouting_engine {}\nqos {}\nlmc {}\nmax_op_vls {}\n",
                       options.engines, options.qos ? "TRUE" : "FALSE", options.lmc,
                       std::bit_width(static_cast<unsigned>(options.vls - 1)) + 1);
@@ -145,7 +146,7 @@ void SubnetManager::await(const std::function<bool()>& done, Seconds limit, std:
         if (done()) return true;
         if (status) {
           throw EmulationError(fmt::format("OpenSM ended with status {} before {}:{}{}", *status,
-                                           what, last_words(file_text(folder_ / "output")),
+                                           what, last_words(file_text(folder_ / "errors")),
                                            last_words(log())));
         }
         if (progress_) progress_("OpenSM is sweeping", 0, 0);
