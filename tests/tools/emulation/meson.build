@@ -1,5 +1,5 @@
 suites += {
   'name': 'emulation',
-  'sources': files('emulator_test.cpp'),
-  'dependencies': tools_dep,
+  'sources': files('audit_test.cpp', 'emulate_test.cpp', 'emulator_test.cpp'),
+  'dependencies': [tools_dep, verify_support_dep],
 }

@@ -1,0 +1,140 @@
+#include <gmock/gmock.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/run.hpp"
+#include "tools/host/checks.hpp"
+#include "tools/host/locations.hpp"
+#include "tools/host/process.hpp"
+
+namespace laneshift::tools {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using enum HostCheck::Result;
+
+constexpr std::string_view good_config =
+    "event_plugin_name laneshift\nrouting_engine dragonfly,hiry,no_fallback\nqos TRUE\n";
+
+class Doctor : public testing::Test {
+ protected:
+  std::vector<std::string> lines_for(std::string_view config) {
+    std::vector<std::string> lines;
+    for (const HostCheck& check : check_configuration("opensm", folder.write("conf", config))) {
+      if (!check.config_line.empty()) lines.push_back(check.config_line);
+    }
+    return lines;
+  }
+  // The result of each check by name, with this plugin first on the loader's path.
+  std::map<std::string, json> checks_with(const std::string& plugin) {
+    folder.write("liblaneshift.so", plugin);
+    const Finished run = run_to_end({test::build_root() / "tools/laneshift", "doctor", "--json",
+                                     "--config", folder.write("conf", good_config)},
+                                    {"LD_LIBRARY_PATH=" + folder.path().string()});
+    const json result = json::parse(run.out);
+    EXPECT_EQ(run.status, result["passed"] == true ? 0 : 1);
+    std::map<std::string, json> checks;
+    for (const json& check : result["checks"]) checks[check["name"]] = check;
+    return checks;
+  }
+
+  test::ScratchFolder folder;
+};
+
+TEST_F(Doctor, TheLinesThatItPrintsMendAnyConfiguration) {
+  for (std::string config :
+       {"", "routing_engine hiry\n", "routing_engine dragonfly,updn,no_fallback\n",
+        "routing_engine ftree\r\nqos true\r\nevent_plugin_name other\r\n",
+        "#qos TRUE\nmax_op_vls 1\nhead_of_queue_lifetime 0x14\nleaf_head_of_queue_lifetime 31\n"}) {
+    const std::vector<std::string> lines = lines_for(config);
+    EXPECT_FALSE(lines.empty()) << config;
+    for (const std::string& line : lines) config += line + "\n";
+    EXPECT_THAT(lines_for(config), IsEmpty()) << config;
+  }
+}
+
+TEST_F(Doctor, AsksForOnlyWhatIsMissingAndKeepsOtherPlugins) {
+  const std::string good(good_config);
+  EXPECT_THAT(lines_for(good), IsEmpty());
+  EXPECT_THAT(lines_for(good + "event_plugin_name a,b\n"),
+              ElementsAre("event_plugin_name a b laneshift"));
+  EXPECT_THAT(lines_for(good + "head_of_queue_lifetime 19\n"), IsEmpty());
+  EXPECT_THAT(lines_for(good + "head_of_queue_lifetime 20\n"),
+              ElementsAre("head_of_queue_lifetime 0x12"));
+}
+
+TEST_F(Doctor, NamesPluginOptionsThatWouldBeIgnored) {
+  const std::string file =
+      folder.write("conf", "event_plugin_options --vls 99 --groups-file absent\n");
+  EXPECT_THAT(check_configuration("opensm", file),
+              AllOf(Contains(Field(&HostCheck::message, HasSubstr("ignoring --vls"))),
+                    Contains(Field(&HostCheck::message, HasSubstr("ignoring --groups-file")))));
+}
+
+TEST_F(Doctor, FindsThePluginAsTheLoaderDoesAndComparesVersions) {
+  std::string plugin = test::read_file(find_plugin().value());
+  EXPECT_THAT(checks_with(plugin)["plugin"].dump(),
+              AllOf(HasSubstr("warning"), HasSubstr("through LD_LIBRARY_PATH")));
+
+  std::string needy = plugin;
+  needy.replace(needy.find("osm_link_mgr_process"), 3, "xyz");
+  EXPECT_THAT(checks_with(needy)["plugin"].dump(),
+              AllOf(HasSubstr("failed"), HasSubstr("xyz_link_mgr_process")));
+
+  plugin.replace(plugin.find(opensm_version("opensm").value()), 8, "OpenSM 9");
+  EXPECT_THAT(checks_with(plugin)["plugin"].dump(),
+              AllOf(HasSubstr("failed"), HasSubstr("built for OpenSM 9")));
+}
+
+TEST_F(Doctor, AMissingOpensmIsAFaultAndAMissingFileIsBadInput) {
+  EXPECT_EQ(test::run_laneshift({"doctor", "--opensm", folder / "absent"}).status, 1);
+  EXPECT_EQ(test::run_laneshift({"doctor", "--config", folder / "absent"}).status, 2);
+}
+
+TEST(Ports, EachKindGetsItsOwnAnswer) {
+  const auto says = [](HostCheck::Result result, const char* words) {
+    return AllOf(Field(&HostCheck::result, result), Field(&HostCheck::message, HasSubstr(words)));
+  };
+  EXPECT_THAT(check_ports({}), ElementsAre(says(note, "no InfiniBand adapter")));
+  EXPECT_THAT(
+      check_ports(
+          {{"a", 1, true, "Active", 4}, {"a", 2, true, "Active", 1}, {"b", 1, true, "Init", 8}}),
+      ElementsAre(says(ok, "4 VLs"), says(warning, "only one VL"), says(note, "waits")));
+  EXPECT_THAT(
+      check_ports({{"a", 1, false, "Active", 0}, {"b", 1, true, "Down", 8}}),
+      ElementsAre(says(note, "Ethernet"), says(note, "no link"), says(failed, "cannot run")));
+}
+
+// The next test runs this one in a child. Its standard input is a socket, and no adapter.
+TEST(Process, DISABLED_InfinibandIoctlIsForbidden) {
+  EXPECT_EQ(ioctl(STDIN_FILENO, _IO(0x1b, 1)), -1);
+  EXPECT_EQ(errno, EPERM);
+  int waiting = 0;
+  EXPECT_EQ(ioctl(STDIN_FILENO, FIONREAD, &waiting), 0);
+}
+
+TEST(Process, TheKernelBarsAChildFromAdapters) {
+  Launch launch{.arguments = {running_program(), "--gtest_also_run_disabled_tests",
+                              "--gtest_filter=*IoctlIsForbidden"}};
+  EXPECT_EQ(Process(launch).wait(), 1);
+  launch.bar_adapters = true;
+  EXPECT_EQ(Process(launch).wait(), 0);
+}
+
+TEST(Process, InheritsNoVariableThatCouldRedirectIt) {
+  setenv("IBSIM_SERVER_NAME", "elsewhere", 1);
+  const Finished run = run_to_end({"env"}, {"GIVEN=1"});
+  unsetenv("IBSIM_SERVER_NAME");
+  EXPECT_THAT(run.out, AllOf(HasSubstr("GIVEN=1"), testing::Not(HasSubstr("IBSIM"))));
+}
+
+}  // namespace
+}  // namespace laneshift::tools

@@ -1,0 +1,1 @@
+suites += {'name': 'host', 'sources': files('host_test.cpp'), 'dependencies': tools_dep}
