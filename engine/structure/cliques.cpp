@@ -30,8 +30,8 @@ std::vector<Seed> seeds_of(const Graph& graph) {
     }
   }
   std::vector<Seed> seeds;
-  for (auto bucket = by_triangles.rbegin(); bucket != by_triangles.rend(); ++bucket) {
-    seeds.insert(seeds.end(), bucket->begin(), bucket->end());
+  for (; !by_triangles.empty(); by_triangles.pop_back()) {
+    seeds.insert(seeds.end(), by_triangles.back().begin(), by_triangles.back().end());
   }
   return seeds;
 }
