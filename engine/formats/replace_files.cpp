@@ -135,8 +135,8 @@ void formats::replace_files(const fs::path& folder, const std::vector<ExtraFile>
       moves.emplace_back(folder / name, old / name);
     }
   }
-  for (auto file = files.rbegin(); file != files.rend(); ++file) {
-    moves.emplace_back(fresh / file->name, folder / file->name);
+  for (std::size_t i = files.size(); i-- > 0;) {
+    moves.emplace_back(fresh / files[i].name, folder / files[i].name);
   }
   move_all(moves, folder);
 }
