@@ -75,13 +75,15 @@ class Aftermath {
     const std::span<const SwitchId> senders = tree_.senders();
     broken_.assign(fabric_.switch_count(), false);
     removed_.assign(fabric_.switch_count(), 0);
-    for (auto id = senders.rbegin(); id != senders.rend(); ++id) {
-      broken_[*id] = dead_[tree_.channel(*id)] || broken_[tree_.next(*id)];
-      if (broken_[*id]) removed_[*id] = static_cast<double>(hosts_[*id]);
+    for (std::size_t n = senders.size(); n-- > 0;) {
+      const SwitchId id = senders[n];
+      broken_[id] = dead_[tree_.channel(id)] || broken_[tree_.next(id)];
+      if (broken_[id]) removed_[id] = static_cast<double>(hosts_[id]);
     }
     added_ = removed_;
-    for (auto id = nearest_first_.rbegin(); id != nearest_first_.rend(); ++id) {
-      if (added_[*id] > 0 && *id != home_ && (broken_[*id] || !tree_.delivers(*id))) spread(*id);
+    for (std::size_t n = nearest_first_.size(); n-- > 0;) {
+      const SwitchId id = nearest_first_[n];
+      if (added_[id] > 0 && id != home_ && (broken_[id] || !tree_.delivers(id))) spread(id);
     }
     for (const SwitchId id : senders) {
       const double added = broken_[id] ? 0 : added_[id];

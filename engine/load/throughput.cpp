@@ -97,8 +97,9 @@ class Routes {
       return sum;
     }
     values_.assign(fabric_.switch_count(), floor);
-    for (auto id = tree_.senders().rbegin(); id != tree_.senders().rend(); ++id) {
-      values_[*id] = std::max(load[tree_.channel(*id)], values_[tree_.next(*id)]);
+    for (std::size_t n = tree_.senders().size(); n-- > 0;) {
+      const SwitchId id = tree_.senders()[n];
+      values_[id] = std::max(load[tree_.channel(id)], values_[tree_.next(id)]);
     }
     for (const Source& source : sources) {
       if (tree_.delivers(source.at)) sum += source.volume / values_[source.at];

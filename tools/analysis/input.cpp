@@ -5,8 +5,9 @@
 namespace laneshift::tools {
 
 Subnet load_subnet(const std::vector<std::string>& files_or_folders, Console& console) {
-  return read_subnet({files_or_folders.begin(), files_or_folders.end()},
-                     [&](const std::string& message) { console.warn(message); });
+  return read_subnet(
+      {files_or_folders.begin(), files_or_folders.end()},
+      [&](const std::string& message) { console.warn(message); }, console.progress());
 }
 
 void add_threads_option(Command& command, int& threads) {
