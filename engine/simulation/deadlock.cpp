@@ -38,7 +38,7 @@ Waits collect_waits(const Network& network) {
       ++waits.blocked[flight.held];
       Packet packet = flight.packet;
       moves.clear();
-      network.policy.route(packet, network.junction(flight.held, unused), moves);
+      network.policy.route(packet, network.junction(network.input_of(flight.held), unused), moves);
       for (const Move& move : moves) {
         const LaneId wanted = network.lane_of(network.output_of(at, move.port), move.vl);
         waits.list.push_back({flight.held, wanted, &flight.packet});

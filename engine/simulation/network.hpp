@@ -4,7 +4,9 @@
 // A packet *holds* the lane whose buffer it is in, and *waits* for the lane that it will leave by.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "engine/fabric/fabric.hpp"
@@ -25,7 +27,7 @@ enum class ArbiterId : std::uint32_t {};
 inline constexpr std::uint32_t ticks_per_cycle = 256;
 
 /// A packet in the fabric.
-struct Flight {
+struct alignas(32) Flight {
   Packet packet;
   Cycle created;
   LaneId held;    ///< none while it is in its host.
@@ -39,7 +41,7 @@ struct PacketQueue {
   [[nodiscard]] bool empty() const { return first == none<PacketId>; }
 };
 
-struct Output {
+struct alignas(32) Output {
   SwitchId from = none<SwitchId>;  ///< none for a host's.
   SwitchId to = none<SwitchId>;    ///< none if it leads to an end port, or nowhere.
   std::uint32_t packet_ticks = 0;
@@ -58,6 +60,13 @@ struct Lane {
   PacketQueue waiting;  ///< Packets of this switch that will leave by it, first come first served.
   std::int32_t credits = 0;  ///< In packets.
   std::int32_t room = 0;     ///< The credits that those packets leave over; may be negative.
+};
+
+/// Where a lane ends.
+struct Input {
+  SwitchId at;
+  PortNumber port;
+  Vl vl;
 };
 
 /// A lane's buffer, if only its oldest packet may leave.
@@ -88,6 +97,28 @@ class LinkSpeeds {
   double fastest_ = 0;
 };
 
+/// A large fabric does not fit the cache, and a miss costs as much as the rest of a hop. So lists
+/// of events go through the stages a few dozen at a time, and each stage fetches what the next
+/// reads.
+template <class Item, class... Stages>
+void in_stages(const std::vector<Item>& items, Stages... stages) {
+  constexpr std::size_t batch = 32;
+  for (std::size_t first = 0; first < items.size(); first += batch) {
+    const std::span part(items.data() + first, std::min(batch, items.size() - first));
+    const auto run = [&](auto& stage) {
+      for (const Item& item : part) stage(item);
+    };
+    (run(stages), ...);
+  }
+}
+
+template <class... Targets>
+[[gnu::always_inline]] inline void fetch(const Targets&... targets) {
+  (__builtin_prefetch(&targets), ...);
+  // Without this, GCC takes a stage that only fetches for one without effect, and drops it.
+  asm volatile("");
+}
+
 struct Network {
   /// Empty, with every credit at home.
   Network(const Fabric& wiring, const Policy& routing, const SwitchModel& switches);
@@ -113,11 +144,13 @@ struct Network {
     return static_cast<Vl>(raw(id) & ((1U << vl_bits) - 1));
   }
 
-  /// What the policy is told about a packet that holds this lane.
-  [[nodiscard]] Junction junction(LaneId held, Random& random) const {
-    const Output& in = outputs[output_of(held)];
-    const std::uint32_t* first = &backlog[output_of(in.to, management_port)];
-    return {in.to, in.to_port, vl_of(held), {first, fabric.port_slots(in.to)}, random};
+  [[nodiscard]] Input input_of(LaneId id) const {
+    const Output& output = outputs[output_of(id)];
+    return {output.to, output.to_port, vl_of(id)};
+  }
+  [[nodiscard]] Junction junction(Input input, Random& random) const {
+    const std::uint32_t* first = &backlog[output_of(input.at, management_port)];
+    return {input.at, input.port, input.vl, {first, fabric.port_slots(input.at)}, random};
   }
 
   void push(PacketQueue& queue, PacketId id) {

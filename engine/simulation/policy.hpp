@@ -68,6 +68,10 @@ class Policy {
   /// asked again while the packet waits, and so must leave the packet as it is.
   virtual void route(Packet& packet, const Junction& junction, Moves& moves) const = 0;
 
+  /// Called in turn shortly before route, to start loading what that will read from large tables.
+  virtual void fetch_port(const Packet& /*packet*/, SwitchId /*at*/) const {}
+  virtual void fetch_lane(const Packet& /*packet*/, SwitchId /*at*/) const {}
+
   /// The VL arbitration table of a port; without one, its VLs take turns.
   [[nodiscard]] virtual const VlArbitration* arbitration(PortRef /*port*/) const { return nullptr; }
 

@@ -26,23 +26,31 @@ void Sources::draw_next(Source& source) {
 }
 
 void Sources::feed(Switches& switches) {
-  for (const EndPortId id : switches.idle_hosts()) {
-    draw_next(sources_[id]);
-    serve(id, switches);
-  }
+  const auto fetch_source = [&](EndPortId id) { fetch(sources_[id]); };
   std::vector<EndPortId>& due = due_[switches.now() % horizon];
-  for (const EndPortId id : due) serve(id, switches);
+  in_stages(switches.idle_hosts(), fetch_source, [&](EndPortId id) {
+    draw_next(sources_[id]);
+    wake_when_due(id, switches.now());
+  });
+  in_stages(
+      due, fetch_source, [&](EndPortId id) { fetch(traffic_.demands[sources_[id].rank]); },
+      [&](EndPortId id) { fetch(traffic_.demands[sources_[id].rank].front()); },
+      [&](EndPortId id) { serve(id, switches); });
   due.clear();
+}
+
+void Sources::wake_when_due(EndPortId id, Cycle now) {
+  const double time = std::clamp<double>(sources_[id].created, now, now + horizon - 1);
+  due_[static_cast<Cycle>(time) % horizon].push_back(id);
 }
 
 void Sources::serve(EndPortId id, Switches& switches) {
   Source& source = sources_[id];
-  const double now = switches.now();
-  for (; source.created <= now; draw_next(source)) {
+  for (; source.created <= switches.now(); draw_next(source)) {
     const Packet packet{.source = id, .destination = traffic_.draw(source.rank, random_)};
     if (switches.send(packet, static_cast<Cycle>(source.created))) return;
   }
-  due_[static_cast<Cycle>(std::min(now + horizon - 1, source.created)) % horizon].push_back(id);
+  wake_when_due(id, switches.now());
 }
 
 IdVector<EndPortId, double> Sources::capacity(Cycle cycles) const {

@@ -24,15 +24,16 @@ class Sources {
   [[nodiscard]] bool any_behind(Cycle now, Cycle cycles) const;
 
  private:
-  struct Source {
+  struct alignas(32) Source {
     HostRank rank = 0;
     double full_rate = 0;   ///< In packets a cycle, at a load of 1.
     double gap_factor = 0;  ///< 1 / log(1 - the chance of a packet in a cycle).
     double created = -1;    ///< Of the packet at the head of its queue.
   };
-  static constexpr Cycle horizon = 1024;
+  static constexpr Cycle horizon = 128;
 
   void draw_next(Source& source);
+  void wake_when_due(EndPortId id, Cycle now);
   void serve(EndPortId id, Switches& switches);
 
   const Traffic& traffic_;

@@ -43,7 +43,7 @@ bool Switches::send(Packet packet, Cycle created) {
   const PacketId id = spare_.back();
   spare_.pop_back();
   network_.flights[id] = {packet, created, none<LaneId>, none<PacketId>};
-  enqueue(id, network_.lane_of(network_.output_of(packet.source), vl));
+  routed_.push_back({id, network_.lane_of(network_.output_of(packet.source), vl)});
   return true;
 }
 
@@ -51,10 +51,9 @@ void Switches::step() {
   deliveries_.clear();
   idle_hosts_.clear();
   Events& events = events_at(now_);
-  for (const LaneId id : events.credits) return_credit(id);
-  for (const LaneId id : events.vacated_fifos) advance_fifo(id);
-  for (const PacketId id : events.arrivals) arrive(id);
-  for (const OutputId id : events.outputs) transmit(id);
+  return_credits(events);
+  route_packets(events);
+  transmit_packets(events);
   events.credits.clear();
   events.vacated_fifos.clear();
   events.arrivals.clear();
@@ -64,18 +63,62 @@ void Switches::step() {
 
 PacketCounts Switches::counts() const {
   PacketCounts counts = counts_;
-  counts.under_way = network_.queued_packets();
+  counts.under_way = network_.queued_packets() + routed_.size();
   for (const Events& events : calendar_) counts.under_way += events.arrivals.size();
   return counts;
+}
+
+void Switches::return_credits(const Events& events) {
+  in_stages(
+      events.credits,
+      [&](LaneId id) { fetch(network_.lanes[id], network_.backlog[network_.output_of(id)]); },
+      [&](LaneId id) { return_credit(id); });
+}
+
+void Switches::route_packets(const Events& events) {
+  in_stages(
+      events.vacated_fifos, [&](LaneId id) { fetch(network_.fifos[id]); },
+      [&](LaneId id) { advance_fifo(id); });
+  in_stages(
+      events.arrivals, [&](const Arrival& arrival) { fetch(network_.flights[arrival.id]); },
+      [&](const Arrival& arrival) {
+        const Flight& flight = network_.flights[arrival.id];
+        network_.policy.fetch_port(flight.packet, arrival.input.at);
+        if (!network_.fifos.empty()) fetch(network_.fifos[flight.held]);
+      },
+      [&](const Arrival& arrival) {
+        network_.policy.fetch_lane(network_.flights[arrival.id].packet, arrival.input.at);
+      },
+      [&](const Arrival& arrival) { arrive(arrival); });
+  in_stages(
+      routed_,
+      [&](Routed each) {
+        const OutputId output = network_.output_of(each.lane);
+        fetch(network_.lanes[each.lane], network_.outputs[output], network_.backlog[output]);
+      },
+      [&](Routed each) { enqueue(each.id, each.lane); });
+  routed_.clear();
+}
+
+void Switches::transmit_packets(const Events& events) {
+  in_stages(
+      events.outputs,
+      [&](OutputId id) {
+        fetch(network_.outputs[id], network_.lanes[network_.lane_of(id, Vl{0})]);
+      },
+      [&](OutputId id) {
+        const auto likely = static_cast<Vl>(std::countr_zero(network_.outputs[id].ready));
+        fetch(network_.flights[network_.lanes[network_.lane_of(id, likely)].waiting.first]);
+      },
+      [&](OutputId id) { transmit(id); });
 }
 
 void Switches::return_credit(LaneId id) {
   Lane& lane = network_.lanes[id];
   const OutputId output = network_.output_of(id);
-  ++lane.credits;
   ++lane.room;
   --network_.backlog[output];
-  if (!lane.waiting.empty()) mark_ready(id);
+  if (++lane.credits == 1 && !lane.waiting.empty()) mark_ready(id);
   if (!network_.policy.needs().chooses_late) return;
   const SwitchId at = network_.outputs[output].from;
   if (at != none<SwitchId>) offer_to_undecided(at, id);
@@ -84,21 +127,22 @@ void Switches::return_credit(LaneId id) {
 void Switches::advance_fifo(LaneId id) {
   Fifo& fifo = network_.fifos[id];
   fifo.busy = !fifo.behind.empty();
-  if (fifo.busy) route(network_.pop(fifo.behind));
+  if (fifo.busy) route(network_.pop(fifo.behind), network_.input_of(id));
 }
 
-void Switches::arrive(PacketId id) {
+void Switches::arrive(const Arrival& arrival) {
+  const auto& [id, input] = arrival;
   if (!network_.fifos.empty()) {
     Fifo& fifo = network_.fifos[network_.flights[id].held];
     if (fifo.busy) return network_.push(fifo.behind, id);
     fifo.busy = true;
   }
-  route(id);
+  route(id, input);
 }
 
-void Switches::route(PacketId id) {
+void Switches::route(PacketId id, const Input& input) {
   Flight& flight = network_.flights[id];
-  const Junction junction = network_.junction(flight.held, random_);
+  const Junction junction = network_.junction(input, random_);
   moves_.clear();
   network_.policy.route(flight.packet, junction, moves_);
   if (moves_.empty()) {
@@ -111,17 +155,16 @@ void Switches::route(PacketId id) {
   const OutputId output = network_.output_of(junction.at, move.port);
   if (!network_.policy.needs().chooses_late || network_.outputs[output].to == none<SwitchId>) {
     flight.packet.state = move.state;
-    enqueue(id, network_.lane_of(output, move.vl));
-  } else if (const std::uint64_t lanes = choose(id); lanes != 0) {
+    routed_.push_back({id, network_.lane_of(output, move.vl)});
+  } else if (const std::uint64_t lanes = choose(id, junction.at); lanes != 0) {
     network_.undecided[junction.at].push_back({id, lanes});
   }
 }
 
 // Queues the packet for the best of moves_ that has room, where it is sure of a credit. If none
 // has, returns the lanes to wait for.
-std::uint64_t Switches::choose(PacketId id) {
+std::uint64_t Switches::choose(PacketId id, SwitchId at) {
   Flight& flight = network_.flights[id];
-  const SwitchId at = network_.outputs[network_.output_of(flight.held)].to;
   const Move* best = nullptr;
   std::tuple<int, std::uint32_t, int, std::uint64_t> best_cost;
   std::uint64_t lanes = 0;
@@ -149,8 +192,9 @@ void Switches::offer_to_undecided(SwitchId at, LaneId id) {
     if ((each->lanes & lane_bit(id)) != 0) {
       Flight& flight = network_.flights[each->id];
       moves_.clear();
-      network_.policy.route(flight.packet, network_.junction(flight.held, random_), moves_);
-      each->lanes = choose(each->id);
+      network_.policy.route(flight.packet,
+                            network_.junction(network_.input_of(flight.held), random_), moves_);
+      each->lanes = choose(each->id, at);
     }
     each = each->lanes == 0 ? packets.erase(each) : each + 1;
   }
@@ -218,7 +262,7 @@ void Switches::transmit(OutputId id) {
     --lane.credits;
     if (output.from != none<SwitchId>) ++flight.packet.hops;
     flight.held = lane_id;
-    events_at(now_ + output.crossing).arrivals.push_back(packet_id);
+    events_at(now_ + output.crossing).arrivals.push_back({packet_id, network_.input_of(lane_id)});
   }
   if (lane.waiting.empty() || lane.credits == 0) output.ready &= ~(1U << raw(vl));
   output.scheduled = false;

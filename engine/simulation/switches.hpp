@@ -35,20 +35,31 @@ class Switches {
   [[nodiscard]] const std::optional<Discard>& first_loss() const { return first_loss_; }
 
  private:
+  struct Arrival {
+    PacketId id;
+    Input input;
+  };
+  struct Routed {
+    PacketId id;
+    LaneId lane;
+  };
   /// What happens in one cycle, in this order.
   struct Events {
     std::vector<LaneId> credits;
     std::vector<LaneId> vacated_fifos;
-    std::vector<PacketId> arrivals;
+    std::vector<Arrival> arrivals;
     std::vector<OutputId> outputs;
   };
 
   Events& events_at(Cycle cycle) { return calendar_[cycle & calendar_mask_]; }
+  void return_credits(const Events& events);
+  void route_packets(const Events& events);
+  void transmit_packets(const Events& events);
   void return_credit(LaneId id);
   void advance_fifo(LaneId id);
-  void arrive(PacketId id);
-  void route(PacketId id);
-  std::uint64_t choose(PacketId id);
+  void arrive(const Arrival& arrival);
+  void route(PacketId id, const Input& input);
+  std::uint64_t choose(PacketId id, SwitchId at);
   void offer_to_undecided(SwitchId at, LaneId id);
   void enqueue(PacketId id, LaneId lane_id);
   void mark_ready(LaneId id);
@@ -65,6 +76,7 @@ class Switches {
   Cycle calendar_mask_;
   std::vector<PacketId> spare_;
   Moves moves_;
+  std::vector<Routed> routed_;  ///< In this cycle, and not yet in their queues.
   std::vector<Delivery> deliveries_;
   std::vector<EndPortId> idle_hosts_;
   PacketCounts counts_;

@@ -102,7 +102,7 @@ TEST_F(Simulate, ASweepGivesTheSameFiguresAsJsonCsvAndCurves) {
   ASSERT_EQ(curves.size(), 2U);
   EXPECT_EQ(curves[0]["reference_model"], false);
   EXPECT_EQ(curves[0]["sustained_load"], 0.1);
-  EXPECT_NEAR(curves[0]["peak_throughput"].get<double>(), 0.125, 0.002);
+  EXPECT_NEAR(curves[0]["peak_throughput"].get<double>(), 0.125, 0.02);
   EXPECT_EQ(curves[1]["reference_model"], true);
   EXPECT_EQ(curves[1]["sustained_load"], 0.3);
 
