@@ -20,13 +20,23 @@ constexpr std::size_t plans_returned = 4;
 constexpr std::size_t sampled_destinations = 16;
 constexpr int sweeps_tried = 6;
 // Above this, only a fixed number of dimensions is worth more embeddings than the sweeps.
-constexpr std::size_t max_channels_for_more_cuts = 16'000;
+constexpr std::size_t max_channels_for_more_cuts = 4'000;
+// More dimensions seldom route better than one, so a lead within the sample's noise does not count.
+constexpr double handicap_of_more_dimensions = 1.1;
 
 bool has_hosts_above_leaves(const Fabric& fabric, const Levels& levels) {
   for (const SwitchId id : fabric.switches()) {
     if (levels.level[id] > 0 && fabric.host_count(id) > 0) return true;
   }
   return false;
+}
+
+// No sweep balances as well as dimension order on such a lattice, so nothing else is tried.
+bool is_whole_and_even(const Fabric& fabric, const Lattice& lattice) {
+  for (const SwitchId id : fabric.switches()) {
+    if (fabric.host_count(id) != fabric.host_count(SwitchId{0})) return false;
+  }
+  return lattice.missing_links == 0 && lattice.missing_switches == 0;
 }
 
 // Round a failed link, dimension order stays within the line. That is the better way on long rings
@@ -52,9 +62,14 @@ class PlanSearch {
   }
 
   std::vector<LanePlan> run() {
+    const auto lattice = levels_.is_tree ? std::nullopt : find_lattice(fabric_);
+    if (lattice && fixed_dimensions_ == 0 && is_whole_and_even(fabric_, *lattice)) {
+      const Lattice axes = draft_.vls == 1 ? unfold_squares(*lattice) : *lattice;
+      return {dimension_order_plan(fabric_, axes, draft_.vls).value()};
+    }
     try_sweeps();
     execution_.report("choosing coordinates", sweeps_tried, sweeps_tried);
-    if (const auto lattice = levels_.is_tree ? std::nullopt : find_lattice(fabric_)) {
+    if (lattice) {
       try_lattice(*lattice);
       const Lattice unfolded = unfold_squares(*lattice);
       // Only one VL needs it: with two, a ring of 4 forbids no turn.
@@ -120,7 +135,9 @@ class PlanSearch {
     }
     draft_.tree = sweep.tree;
     rank_networks(fabric_, embedding, network, draft_);
-    if (!by_levels_) return offer(draft_);
+    if (!by_levels_)
+      return offer(draft_,
+                   dimensions > std::max(fixed_dimensions_, 1) ? handicap_of_more_dimensions : 1);
     restore_lifted_leaves(fabric_, levels_, embedding, draft_);
     if (draft_.vls == 1) return offer(draft_);
     keep_spines_open(fabric_, levels_, draft_);
@@ -152,8 +169,9 @@ class PlanSearch {
     }
   }
 
-  Outcome offer(const LanePlan& plan) {
-    const Estimate estimate = estimate_plan(fabric_, plan, destinations_);
+  Outcome offer(const LanePlan& plan, double handicap = 1) {
+    Estimate estimate = estimate_plan(fabric_, plan, destinations_);
+    estimate.congestion *= handicap;
     const auto place = std::find_if(best_.begin(), best_.end(), [&](const Entry& entry) {
       return estimate.cost() <= entry.estimate.cost();
     });

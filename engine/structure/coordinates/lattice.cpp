@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <queue>
 #include <utility>
 
 #include "engine/fabric/random.hpp"
@@ -27,8 +28,8 @@ class Placement {
 
   std::optional<Lattice> grow(SwitchId seed, const std::vector<LatticeLine>& lines) {
     if (!place_lines(seed, lines)) return std::nullopt;
-    for (std::size_t next = 0; next < waiting_.size(); ++next) {
-      const SwitchId id = waiting_[next];
+    for (; !waiting_.empty(); waiting_.pop()) {
+      const SwitchId id = waiting_.front();
       if (state_[id] == State::placed) continue;
       state_[id] = State::unplaced;
       const std::vector<Point> points = possible_points(id);
@@ -77,7 +78,7 @@ class Placement {
     for (const SwitchId other : neighbours_[id]) {
       if (state_[other] != State::unplaced) continue;
       state_[other] = State::waiting;
-      waiting_.push_back(other);
+      waiting_.push(other);
     }
   }
 
@@ -136,7 +137,7 @@ class Placement {
   Lattice lattice_;
   IdVector<SwitchId, State> state_;
   std::vector<std::uint8_t> taken_;
-  std::vector<SwitchId> waiting_;
+  std::queue<SwitchId> waiting_;
   std::size_t placed_ = 0;
 };
 
