@@ -34,6 +34,10 @@ constexpr std::array specs{
     OptionSpec{
         "sls", "N", "Let hiry give each path one of N SLs, which senders must then use",
         [](RouteOptions& options, Value value) { options.sls = number("sls", value, 1, 16); }},
+    OptionSpec{"multicast-sl", "SL", "With --sls: the SL of the multicast groups (default 0)",
+               [](RouteOptions& options, Value value) {
+                 options.multicast_sl = static_cast<Sl>(number("multicast-sl", value, 0, 15));
+               }},
     OptionSpec{"valiant", "", "Route a dragonfly's extra LMC LIDs through relay groups",
                [](RouteOptions& options, Value) { options.valiant = true; }},
     OptionSpec{"groups-file", "FILE", "Take a dragonfly's groups from this file",
@@ -41,7 +45,7 @@ constexpr std::array specs{
     OptionSpec{"rebalance", "", "Route afresh, even where earlier tables could be repaired",
                [](RouteOptions& options, Value) { options.rebalance = true; }},
     OptionSpec{"drift", "PERCENT",
-               "Route afresh once repairs leave the peak load this much higher (default 50)",
+               "Route afresh once repairs leave the peak load this much higher (default 100)",
                [](RouteOptions& options, Value value) {
                  options.drift = number("drift", value, 0, 100'000);
                }},

@@ -33,7 +33,7 @@ struct RouteOptions {
   int dimensions = 0;    ///< Of hiry's coordinates, 1 to 4; 0 tries them all.
   int sls = 1;           ///< Above 1, hiry gives each path an SL, which senders must then use.
   bool valiant = false;  ///< Route a host's extra LIDs through relay groups.
-  std::optional<Sl> multicast_sl{};  ///< The SL that the site keeps for multicast, if any.
+  std::optional<Sl> multicast_sl{};  ///< With `sls`: the multicast groups' SL, if it is not 0.
   std::string groups_file{};         ///< The caller reads this into `groups`.
   GroupNames groups{};               ///< Overrides group discovery if not empty.
   /// The site's own SL2VL map. SLs on one VL there are a class, and classes keep apart as far as
@@ -44,8 +44,9 @@ struct RouteOptions {
   /// If not empty, only these ports (by port GUID) count as traffic when balancing.
   std::vector<Guid> busy_ports{};
   bool rebalance = false;  ///< Route afresh even if earlier tables could be repaired.
-  /// Route afresh once repairs have raised the peak load by this many percent.
-  int drift = 50;
+  /// Route afresh once repairs have raised the peak load by more than this many percent. One dead
+  /// cable can put its load on one other and double that, which the default allows.
+  int drift = 100;
   Execution execution{};
 };
 

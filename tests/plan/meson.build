@@ -1,0 +1,1 @@
+suites += {'name': 'plan', 'sources': files('lane_plan_test.cpp')}

@@ -1,0 +1,4 @@
+suites += {
+  'name': 'route',
+  'sources': files('dragonfly_test.cpp', 'repair_test.cpp', 'route_test.cpp'),
+}

@@ -1,0 +1,173 @@
+#include <set>
+
+#include "engine/fabric/error.hpp"
+#include "engine/fabric/lids.hpp"
+#include "engine/formats/read.hpp"
+#include "engine/topology/changes.hpp"
+#include "engine/topology/generators.hpp"
+#include "tests/route/routed.hpp"
+#include "tests/support/run.hpp"
+#include "tests/support/small_fabrics.hpp"
+
+namespace laneshift {
+namespace {
+
+using test::fabric_of;
+using test::has_note;
+using test::quality_of;
+
+template <class Edit>
+Fabric edited(const Fabric& fabric, Edit edit) {
+  Nodes nodes = fabric.nodes();
+  edit(nodes);
+  return Fabric(std::move(nodes));
+}
+
+Port& port_of(Nodes& nodes, int node, int port) { return nodes.at(node).ports.at(port); }
+
+TEST(Route, DependsNeitherOnThreadsNorOnTheOrderOfTheInput) {
+  Random random(1);
+  for (const Fabric& fabric : {fail_links(make_dragonfly({.h = 3}), 0.05, 1),
+                               assign_lids(make_random_regular({70, 6, 2}), 1)}) {
+    std::vector<NodeId> order;
+    for (const NodeId id : fabric.nodes().ids()) order.push_back(id);
+    random.shuffle(order);
+    const auto one = route(fabric, {.execution = {.threads = 1}});
+    const auto other =
+        route(Fabric(select_nodes(fabric.nodes(), order)), {.execution = {.threads = 5}});
+    EXPECT_TRUE(one->tables == other->tables);
+  }
+}
+
+TEST(Route, MeetsItsFiguresOnTheRandomGraph) {
+  const Quality quality = quality_of(*route(shuffle(make_random_regular({}), 1), {}));
+  EXPECT_LE(quality.stretch, 1.01);
+  EXPECT_LE(quality.peak_load, 1200);
+}
+
+TEST(Route, GivesEachHostOfAWholeFatTreeAPathDownOfItsOwn) {
+  const auto routing = route(shuffle(make_fat_tree({.k = 8}), 1), {});
+  EXPECT_EQ(quality_of(*routing).peak_load, 128 - 4);
+}
+
+TEST(Route, SplitsAHostsTrafficWhereUplinksAreTooFewToGoRound) {
+  // Four hosts on three uplinks: whole trees would put two hosts' traffic, 2 * 60, on one of them.
+  const auto routing = route(make_two_level_tree({.leaves = 16, .spines = 3, .hosts = 4}), {});
+  EXPECT_LE(quality_of(*routing).peak_load, 92);
+}
+
+TEST(Route, MatchesTheBestStockFiguresOnARealTree) {
+  const auto folder = test::real_fabrics();
+  if (!folder) GTEST_SKIP();
+  const auto routing =
+      route(assign_lids(read_fabric(*folder / "dgx-ndr.topo", [](const auto&) {})), {});
+  const QualityOptions as_stock{.sharp_nodes_are_hosts = true};
+  EXPECT_LE(measure_quality(routing->fabric, routing->tables.lfts, as_stock).peak_load, 985);
+  EXPECT_GE(permutation_bandwidth(routing->fabric, routing->tables.lfts, as_stock), 0.578);
+}
+
+TEST(Route, SpreadsOverParallelLinksByTheirRates) {
+  const Fabric even = fabric_of({10, 10}, {{0, 1}, {0, 1}});
+  EXPECT_EQ(quality_of(*route(even, {})).peak_load, 50);
+  const Fabric uneven = edited(even, [](Nodes& nodes) {
+    port_of(nodes, 0, 11).rate.width = port_of(nodes, 1, 11).rate.width = 1;
+  });
+  EXPECT_THAT(quality_of(*route(uneven, {})).load, testing::ElementsAre(20, 80, 20, 80));
+}
+
+TEST(Route, GivesAHostsLidsDifferentPaths) {
+  const auto routing =
+      route(assign_lids(make_two_level_tree({.leaves = 6, .spines = 4, .hosts = 3}), 2), {});
+  const Fabric& fabric = routing->fabric;
+  for (const EndPort& end : fabric.end_ports()) {
+    for (const SwitchId leaf : fabric.switches()) {
+      if (!end.is_host() || leaf == end.home || fabric.host_count(leaf) == 0) continue;
+      std::set<PortNumber> uplinks;
+      for (const Lid lid : end.lids()) uplinks.insert(routing->tables.lfts.at(leaf, lid));
+      EXPECT_EQ(uplinks.size(), 4);
+    }
+  }
+}
+
+TEST(Route, SharpNodesDoNotSkewTheBalance) {
+  EXPECT_EQ(quality_of(*route(make_dragonfly_plus({.sharp = true}), {})).peak_load,
+            quality_of(*route(make_dragonfly_plus({}), {})).peak_load);
+}
+
+TEST(Route, BalancesTheBusyPortsAmongThemselves) {
+  const Fabric fabric = fabric_of({4, 4}, {{0, 1}, {0, 1}});
+  const IdRange<EndPortId> far = fabric.end_ports_of(SwitchId{1});
+  const auto uplink = [&](const Routing& routing, int host) {
+    return routing.tables.lfts.at(SwitchId{0}, fabric.end_port(far[host]).lid);
+  };
+  const auto plain = route(fabric, {});
+  ASSERT_EQ(uplink(*plain, 1), uplink(*plain, 3));
+  const std::vector listed{fabric.port(far[1]).guid, fabric.port(far[3]).guid,
+                           fabric.port(fabric.end_ports_of(SwitchId{0})[1]).guid};
+  for (const RouteOptions& options :
+       {RouteOptions{.busy_ports = listed}, RouteOptions{.routing_order = listed}}) {
+    const auto routing = route(fabric, options);
+    EXPECT_NE(uplink(*routing, 1), uplink(*routing, 3));
+  }
+}
+
+TEST(Route, AvoidsAnUnhealthyCableUnlessItIsTheOnlyWay) {
+  const auto sicken = [](Nodes& nodes) { port_of(nodes, 0, 2).healthy = false; };
+  const auto ring = route(edited(test::ring(4), sicken), {});
+  EXPECT_EQ(test::entries_using(*ring, test::ring(4).channel(ChannelId{0})), 0);
+  EXPECT_THAT(ring->summary.notes, has_note("avoid 1 unhealthy cable"));
+  EXPECT_EQ(route(edited(fabric_of({1, 1}, {{0, 1}}), sicken), {})->summary.parts, 1);
+}
+
+TEST(Route, UsesOnlyTheVlsThatEveryCableHas) {
+  const auto routing = route(
+      edited(test::ring(6), [](Nodes& nodes) { port_of(nodes, 2, 2).operational_vls = 1; }), {});
+  EXPECT_EQ(routing->summary.vls, 1);
+  EXPECT_THAT(routing->summary.notes, has_note("Only 1 VL can be used"));
+}
+
+TEST(Route, KeepsQosClassesOnSeparateVlPairs) {
+  RouteOptions options{.vls = 4};
+  options.qos.set(Sl{1}, Vl{3});
+  options.qos.set(Sl{2}, Vl{5});
+  options.qos.set(Sl{3}, drop_vl);
+  const Fabric fabric = edited(make_dragonfly({.h = 2}), [](Nodes& nodes) {
+    nodes.back().ports[PortNumber{1}].operational_vls = 2;
+  });
+  const auto routing = route(fabric, options);
+  std::array<std::set<std::size_t>, 4> vls;
+  for (const Channel& out : fabric.channels()) {
+    for (const PortNumber in : fabric.node(out.from).ports.ids()) {
+      const SlToVl map = routing->tables.sl2vl[fabric.turn_index(out.from, in, out.from_port)];
+      for (const Sl sl : IdRange<Sl>(0, 4)) vls[raw(sl)].insert(raw(map[sl]));
+    }
+  }
+  using testing::ElementsAre;
+  EXPECT_THAT(
+      vls, ElementsAre(ElementsAre(0, 1), ElementsAre(2, 3), ElementsAre(0, 1), ElementsAre(15)));
+  EXPECT_THAT(routing->summary.notes, has_note("3 QoS classes"));
+  EXPECT_EQ(routing->tables.end_port_sl2vl.back()[Sl{1}], Vl{1}) << "the host link has two VLs";
+}
+
+TEST(Route, RoutesASplitFabricPartByPart) {
+  const Fabric fabric = fabric_of({1, 1, 1, 1, 1, 1, 2}, {{0, 2}, {2, 4}, {4, 5}, {5, 0}, {1, 3}});
+  for (const int sls : {1, 4}) {
+    const auto routing = route(fabric, {.vls = 3, .sls = sls});
+    EXPECT_EQ(routing->summary.parts, 3);
+    EXPECT_THAT(routing->summary.notes, has_note("split into 3 parts"));
+    const Quality quality = quality_of(*routing);
+    EXPECT_EQ(quality.pairs - quality.undelivered, 4 * 3 + 2 + 2);
+  }
+}
+
+TEST(Route, LeavesOutPortsWithoutALid) {
+  const Fabric fabric = edited(test::ring(5), [](Nodes& nodes) {
+    port_of(nodes, 1, 0).lid = nodes.back().ports[PortNumber{1}].lid = Lid{};
+  });
+  EXPECT_EQ(quality_of(*route(fabric, {})).pairs, 4 * 3);
+}
+
+TEST(Route, RefusesAFabricWithoutSwitches) { EXPECT_THROW((void)route(Fabric(), {}), InputError); }
+
+}  // namespace
+}  // namespace laneshift

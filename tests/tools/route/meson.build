@@ -1,0 +1,5 @@
+suites += {
+  'name': 'route-command',
+  'sources': files('route_command_test.cpp'),
+  'dependencies': verify_support_dep,
+}
