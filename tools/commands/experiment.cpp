@@ -79,6 +79,7 @@ void add_hiry(Command& experiment) {
   arguments->study = {
       .simulation = {.model = {.packet_flits = 1, .buffer_flits = 8}, .cycles = 100'000},
       .loads = "0.01,0.1:1:0.1",
+      .refinements = 4,
       .queues = "fifo"};
   HirySetup& setup = arguments->setup;
   command.option("--switches", setup.switches, "Switches of the graph")
@@ -104,7 +105,7 @@ void add_dragonfly(Command& experiment) {
       "  laneshift experiment dragonfly --html dragonfly.html\n"
       "  laneshift experiment dragonfly --h 2 --models par --traffic uniform --csv runs.csv");
   const auto arguments = std::make_shared<Arguments<DragonflySetup>>();
-  arguments->study.loads = "0.02,0.05,0.1:1:0.1";
+  arguments->study = {.loads = "0.02,0.1:1:0.1", .refinements = 4};
   DragonflySetup& setup = arguments->setup;
   command.option("--h", setup.h, "Global links of a switch, in a balanced, full-size dragonfly")
       .range(2, 6)

@@ -3,12 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "engine/fabric/names.hpp"
 #include "tools/cli/console.hpp"
 
 namespace laneshift::tools {
+namespace {
+
+using Points = std::vector<SimulationResult>;
+
+Points::const_iterator first_unstable(const Points& points) {
+  return std::ranges::find_if(
+      points, [](const SimulationResult& point) { return point.saturated || point.faulty(); });
+}
+
+}  // namespace
 
 Contender tables_contender(std::string name, std::string label, const Fabric& fabric,
                            const Tables& tables, const Addressing& addressing) {
@@ -31,8 +42,7 @@ double Curve::peak_throughput() const {
 }
 
 double Curve::sustained_load() const {
-  const auto beyond = std::ranges::find_if(
-      points, [](const SimulationResult& point) { return point.saturated || point.faulty(); });
+  const auto beyond = first_unstable(points);
   return beyond == points.begin() ? 0 : (beyond - 1)->load;
 }
 
@@ -47,9 +57,20 @@ void Study::add_curve(const Contender& contender, const Traffic& traffic) {
   const auto progress = [&](std::string_view, std::size_t done, std::size_t total) {
     execution.report(step, done, total);
   };
-  curves.push_back({contender, traffic.name,
-                    sweep(*contender.fabric, *contender.policy, traffic, options, loads,
-                          {execution.threads, progress})});
+  const auto run = [&](const std::vector<double>& at) {
+    return sweep(*contender.fabric, *contender.policy, traffic, options, at,
+                 {execution.threads, progress});
+  };
+  Points points = run(loads);
+  for (int round = 0; round < refinements; ++round) {
+    const auto above = first_unstable(points);
+    if (above == points.begin() || above == points.end()) break;
+    const double below = (above - 1)->load;
+    const double middle = std::round(500 * (below + above->load)) / 1000;
+    if (middle <= below || middle >= above->load) break;
+    points.insert(above, run({middle}).front());
+  }
+  curves.push_back({contender, traffic.name, std::move(points)});
 }
 
 std::vector<std::string> Study::traffic_patterns() const {

@@ -45,6 +45,7 @@ struct Study {
   std::string title;
   SimulationOptions options{};
   std::vector<double> loads{};  ///< Rising.
+  int refinements = 0;          ///< More runs, each halving the gap in which a curve saturates.
   Execution execution{};
   std::vector<Curve> curves{};
 

@@ -60,6 +60,12 @@ void add_study_options(Command& command, StudyOptions& options) {
               "Offered load, as a share of a host's link rate: X, X,Y,... or FROM:TO:STEP")
       .value_name("LOADS")
       .show_default();
+  command
+      .option("--refine", options.refinements,
+              "More runs, each halving the gap in which a curve saturates")
+      .range(0, 10)
+      .value_name("N")
+      .show_default();
   number("--cycles", run.cycles, "CYCLES", "Length of the measurement");
   number("--warmup", run.warmup_cycles, "CYCLES", "Time before the measurement");
   number("--packet", run.model.packet_flits, "FLITS", "Packet size; a flit is 64 bytes");
@@ -101,6 +107,7 @@ Study begin_study(const StudyOptions& options, Execution execution) {
   Study study{.title = {},
               .options = options.simulation,
               .loads = parse_loads(options.loads),
+              .refinements = options.refinements,
               .execution = std::move(execution)};
   study.options.model.queueing =
       options.queues == "fifo" ? Queueing::fifo : Queueing::virtual_output;

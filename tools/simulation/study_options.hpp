@@ -14,6 +14,7 @@ namespace laneshift::tools {
 struct StudyOptions {
   SimulationOptions simulation{};
   std::string loads{};
+  int refinements = 0;
   std::string queues = "voq";
   std::string csv_file{};
   std::string html_file{};

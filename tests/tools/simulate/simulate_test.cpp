@@ -115,6 +115,14 @@ TEST_F(Simulate, ASweepGivesTheSameFiguresAsJsonCsvAndCurves) {
   EXPECT_THAT(test::read_file(scratch / "charts/adv+1-latency.svg"), HasSubstr("Valiant (model)"));
 }
 
+TEST_F(Simulate, RefiningFindsTheLoadAtWhichALinkFills) {
+  const json result =
+      run_json({"simulate", netfile(make_dragonfly({.h = 2})), "--traffic", "adv+1", "--routing",
+                "minimal", "--packet", "1", "--load", "0.1,0.3", "--refine", "5"});
+  EXPECT_EQ(result["curves"][0]["points"].size(), 7U);
+  EXPECT_NEAR(result["curves"][0]["sustained_load"].get<double>(), 0.125, 0.01);
+}
+
 TEST_F(Simulate, ALostPacketIsAFaultAndNamesStayText) {
   Nodes nodes = test::ring(4).nodes();
   nodes.front().description = "<b>\x1b[31m";
@@ -159,8 +167,9 @@ TEST_F(Simulate, BadInputNamesItsCause) {
 }
 
 TEST(Experiment, HiryPutsOurFiguresBesideThePublishedOnes) {
-  const json result = run_json({"experiment", "hiry", "--switches", "64", "--degree", "6",
-                                "--traffic", "transpose", "--dimensions", "3", "--cycles", "1000"});
+  const json result =
+      run_json({"experiment", "hiry", "--switches", "64", "--degree", "6", "--traffic", "transpose",
+                "--dimensions", "3", "--cycles", "1000", "--warmup", "500", "--load", "0.1,1"});
   const json& curves = result["curves"];
   ASSERT_EQ(curves.size(), 4U);
   ASSERT_EQ(curves[1]["routing"], "lash-tor");
@@ -173,8 +182,8 @@ TEST(Experiment, HiryPutsOurFiguresBesideThePublishedOnes) {
 }
 
 TEST(Experiment, DragonflyRunsTheStockEngines) {
-  const json result =
-      run_json({"experiment", "dragonfly", "--h", "2", "--traffic", "uniform", "--load", "0.2,1"});
+  const json result = run_json({"experiment", "dragonfly", "--h", "2", "--traffic", "uniform",
+                                "--load", "0.2,1", "--refine", "0"});
   Words names;
   for (const json& curve : result["curves"]) {
     names.push_back(curve["routing"]);
