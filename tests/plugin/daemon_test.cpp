@@ -153,7 +153,7 @@ TEST(Daemon, HandsOverAndTakesBackWithTheSameTables) {
   tools::SubnetManager& second = lab.emulator.start_manager(preferred);
   second.wait_for_log("Entering STANDBY state", patience);
   lab.opensm.hang_up();
-  second.wait_for_log("SUBNET UP", patience);
+  try{second.wait_for_log("SUBNET UP", tools::Seconds(8));}catch(...){puts(second.log().c_str());puts(lab.opensm.log().c_str());throw;}
   EXPECT_THAT(second.log(), HasSubstr("tables that this subnet manager did not write"));
   EXPECT_TRUE(lab.safe_tables().tables.lfts == first);
 

@@ -1,7 +1,7 @@
 // A second OpenSM plugin, for what ibsim cannot do or show. It is also preloaded, so that it
 // supplies operator new, which nothing in OpenSM's process but Laneshift calls.
 //
-// In each heavy sweep it obeys the lines of probe.txt in OpenSM's folder:
+// Just before each routing it obeys the lines of probe.txt in OpenSM's folder:
 //   vl_cap GUID PORT CODE    the port supports fewer VLs
 //   unhealthy GUID PORT      as after a flood of traps
 //   no_sl_map GUID           the switch has no SL mapping
@@ -15,11 +15,14 @@
 #include <cstdio>
 #include <new>
 #include <string_view>
+#include <utility>
 
 #include "plugin/opensm.hpp"
 
 namespace {
 
+osm_opensm_t* opensm = nullptr;
+int (*first_routing_step)(void*) = nullptr;
 std::atomic<long> allocations_left = LONG_MAX;
 std::atomic<std::size_t> bytes_in_use = 0;
 
@@ -48,6 +51,11 @@ void obey_file(osm_opensm_t& osm, bool limit_memory) {
   std::fclose(file);
 }
 
+int before_routing(void* context) {
+  obey_file(*opensm, true);
+  return first_routing_step(context);
+}
+
 void record_block(const osm_epi_lft_change_event_t& change) {
   if ((change.flags & LFT_CHANGED_BLOCK) == 0) return;
   std::FILE* file = std::fopen("writes.txt", "a");
@@ -67,20 +75,23 @@ void record_memory() {
   std::rename("memory.new", "memory.txt");
 }
 
-void report(void* context, osm_epi_event_id_t event, void* data) {
-  osm_opensm_t& osm = *static_cast<osm_opensm_t*>(context);
-  if (event == OSM_EVENT_ID_HEAVY_SWEEP_DONE) obey_file(osm, true);
+void report(void* /*context*/, osm_epi_event_id_t event, void* data) {
+  osm_routing_engine_t* engine = opensm->routing_engine_list;
+  if (event == OSM_EVENT_ID_HEAVY_SWEEP_START && engine != nullptr &&
+      first_routing_step == nullptr) {
+    first_routing_step = std::exchange(engine->build_lid_matrices, before_routing);
+  }
   if (event == OSM_EVENT_ID_LFT_CHANGE) {
     record_block(*static_cast<osm_epi_lft_change_event_t*>(data));
   }
   if (event == OSM_EVENT_ID_UCAST_ROUTING_DONE) {
     allocations_left = LONG_MAX;
-    obey_file(osm, false);
+    obey_file(*opensm, false);
     record_memory();
   }
 }
 
-void* create(osm_opensm_t* osm) { return osm; }
+void* create(osm_opensm_t* osm) { return opensm = osm; }
 
 // Plugins are unloaded in the order in which they are listed, so Laneshift has gone by now.
 void destroy(void* /*context*/) { record_memory(); }

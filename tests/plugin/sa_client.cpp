@@ -78,7 +78,7 @@ unsigned serve(std::string_view request) {
 
 int main(int /*count*/, char** arguments) {
   if (std::getenv("IBSIM_SOCKNAME") == nullptr) return 2;
-  std::array<int, 2> classes{IB_SMI_CLASS, IB_SA_CLASS};
+  std::array<int, 3> classes{IB_SMI_CLASS, IB_SMI_DIRECT_CLASS, IB_SA_CLASS};
   port = mad_rpc_open_port(nullptr, 0, classes.data(), classes.size());
   if (port == nullptr || ib_resolve_smlid_via(&administrator, 0, port) < 0) return 2;
   for (next_argument = arguments + 1; *next_argument != nullptr;) {

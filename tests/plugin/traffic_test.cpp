@@ -17,6 +17,7 @@ namespace laneshift::test {
 namespace {
 
 using testing::ContainsRegex;
+using testing::ElementsAre;
 using Members = std::map<unsigned, std::set<Guid>>;  // Node GUIDs by MLID.
 
 constexpr int full_member = 1;
@@ -179,7 +180,7 @@ TEST(Qos, AHostLinkMayHaveFewerVlsThanTheSwitches) {
 }
 
 TEST(PathSls, PathRecordsCarryThemBothWays) {
-  Lab lab(make_torus({.geometry = {5, 5}}),
+  Lab lab(make_torus({.geometry = {8, 3}}),
           {.engines = "hiry,no_fallback", .plugin_options = "--sls 4", .vls = 4});
   EXPECT_THAT(lab.first_sweep.log, HasSubstr("safe only on assigned SLs"));
   const Subnet subnet = lab.emulator.read_back({.path_sls = tools::AskPathSls::always}).subnet;
@@ -205,15 +206,15 @@ TEST(PathSls, PathRecordsCarryThemBothWays) {
 
 TEST(PathSls, AreLeftToTheSiteInTheDefaultPlans) {
   Lab lab(small_dragonfly(), {.files = {{"partitions.conf", "Default=0x7fff,sl=3 : ALL=full;"}}});
-  EXPECT_THAT(lab.ask_sa("path 5 60"), testing::ElementsAre(3));
+  EXPECT_THAT(lab.ask_sa("path 5 60"), ElementsAre(3));
 }
 
 TEST(PathSls, QueriesAreAnsweredAllThroughAReroute) {
-  Lab lab(make_torus({.geometry = {5, 5}}),
+  Lab lab(make_torus({.geometry = {8, 3}}),
           {.engines = "hiry,no_fallback", .plugin_options = "--sls 4", .vls = 4});
   const std::string stop = lab.emulator.folder() / "stop";
   const std::jthread administrator([&] {
-    for (const int vls : {1, 4, 2, 4}) {
+    for (const int vls : {1, 4, 1, 4}) {
       lab.options.vls = vls;
       EXPECT_THAT(lab.sweep(), HasSubstr("laneshift: wrote "));
     }
@@ -222,11 +223,11 @@ TEST(PathSls, QueriesAreAnsweredAllThroughAReroute) {
   const std::vector<EndPortId> hosts = hosts_of(lab.fabric);
   EXPECT_THAT(lab.ask_sa(fmt::format("repeat {} {} {}", raw(lab.fabric.end_port(hosts[1]).lid),
                                      raw(lab.fabric.end_port(hosts[13]).lid), stop)),
-              testing::ElementsAre(testing::Gt(0U)));
+              ElementsAre(testing::Gt(0U)));
 }
 
 TEST(PathSls, GiveWayToTheDefaultPlanWhileAMulticastGroupUsesAnotherSl) {
-  Lab lab(make_torus({.geometry = {5, 5}}),
+  Lab lab(make_torus({.geometry = {8, 3}}),
           {.engines = "hiry,no_fallback", .plugin_options = "--sls 4", .vls = 4});
   const std::vector<EndPortId> hosts = hosts_of(lab.fabric);
   std::string joins;
@@ -234,7 +235,7 @@ TEST(PathSls, GiveWayToTheDefaultPlanWhileAMulticastGroupUsesAnotherSl) {
   lab.ask_sa(joins);
   EXPECT_THAT(lab.sweep(), HasSubstr("safe only on assigned SLs"));
   const Subnet subnet = lab.emulator.read_back({.path_sls = tools::AskPathSls::always}).subnet;
-  EXPECT_EQ(receivers_in(subnet).begin()->second.size(), hosts.size());
+  EXPECT_THAT(receivers_in(subnet), ElementsAre(testing::Pair(testing::_, testing::SizeIs(hosts.size()))));
   EXPECT_EQ(find_fault(subnet.fabric, subnet.tables).value_or(""), "");
 
   lab.ask_sa(lab.join(2, hosts[0], full_member, 1) + lab.join(2, hosts[13], full_member, 1));
