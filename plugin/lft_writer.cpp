@@ -73,18 +73,17 @@ void restore_lfts(const osm_opensm_t& osm, const Routing& earlier) noexcept {
 
 std::size_t send_lft_stage(osm_opensm_t& osm, const LiveSwitches& switches,
                            const Transition& transition, std::size_t stage) noexcept {
-  const std::vector<Lid>& lids = transition.lids();
   std::size_t sent = 0;
-  for (std::size_t first = 0, end = 0; first < lids.size(); first = end) {
-    const std::size_t number = raw(lids[first]) / block_size;
-    while (end < lids.size() && raw(lids[end]) / block_size == number) ++end;
-    for (const SwitchId id : switches.ids()) {
-      osm_switch_t& node = *switches[id];
-      if (number * block_size >= node.lft_size) continue;
+  for (const SwitchId id : switches.ids()) {
+    osm_switch_t& node = *switches[id];
+    const std::vector<EntryChange>& changes = transition.changes(id);
+    for (auto change = changes.begin();
+         change != changes.end() && raw(change->lid) < node.lft_size;) {
+      const std::size_t number = raw(change->lid) / block_size;
       Block block;
       std::memcpy(block.data(), node.new_lft + number * block_size, block_size);
-      for (std::size_t index = first; index < end; ++index) {
-        block[raw(lids[index]) % block_size] = raw(transition.entry(index, id, stage));
+      for (; change != changes.end() && raw(change->lid) / block_size == number; ++change) {
+        block[raw(change->lid) % block_size] = raw(change->after_stage(stage));
       }
       if (std::memcmp(block.data(), node.lft + number * block_size, block_size) == 0) continue;
       send_block(osm, node, number, block);

@@ -118,7 +118,7 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   log_.info(describe_routing(*next, Clock::now() - start));
 
   // From here on the new routing stands, and path queries are answered from it during each wait.
-  const std::shared_ptr<const Routing> previous = std::exchange(routing_, next);
+  routing_ = std::move(next);
   maps_ = std::move(maps);
   rebalance_requested_ = false;
   osm_.routing_engine_used = &entry;

@@ -43,7 +43,7 @@ unsigned change_membership(bool joins) {
   // MGID, port GID and join state; to create a group also Q_Key, class, P_Key, SL and flow label.
   const std::uint64_t components = joins ? 0x130C7 : 0x10003;
   Record record{};
-  set_gid(&record[0], 0xFF12A01BFFFF0000, take_number());
+  set_gid(&record[0], 0xFF12000000000000, take_number());
   set_gid(&record[16], IB_DEFAULT_SUBN_PREFIX, take_number());
   mad_set_field(record.data(), 0, IB_SA_MCM_JOIN_STATE_F, take_number());
   if (joins) mad_set_field(record.data(), 0, IB_SA_MCM_SL_F, take_number());

@@ -54,6 +54,8 @@ struct PlanCase {
   const char* options = "";
 };
 
+std::ostream& operator<<(std::ostream& out, const PlanCase& plan) { return out << plan.name; }
+
 class Multicast : public testing::TestWithParam<PlanCase> {};
 
 TEST_P(Multicast, FollowsJoinsLeavesAndFailures) {
@@ -235,7 +237,8 @@ TEST(PathSls, GiveWayToTheDefaultPlanWhileAMulticastGroupUsesAnotherSl) {
   lab.ask_sa(joins);
   EXPECT_THAT(lab.sweep(), HasSubstr("safe only on assigned SLs"));
   const Subnet subnet = lab.emulator.read_back({.path_sls = tools::AskPathSls::always}).subnet;
-  EXPECT_THAT(receivers_in(subnet), ElementsAre(testing::Pair(testing::_, testing::SizeIs(hosts.size()))));
+  EXPECT_THAT(receivers_in(subnet),
+              ElementsAre(testing::Pair(testing::_, testing::SizeIs(hosts.size()))));
   EXPECT_EQ(find_fault(subnet.fabric, subnet.tables).value_or(""), "");
 
   lab.ask_sa(lab.join(2, hosts[0], full_member, 1) + lab.join(2, hosts[13], full_member, 1));

@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
+#include <utility>
+
+#include "engine/route/transition/correspondence.hpp"
+#include "engine/route/transition/tree_stager.hpp"
 
 namespace laneshift {
 namespace {
@@ -23,112 +28,125 @@ Transition::Method choose_method(const Routing& before, const Routing& after,
   return one_plan ? Transition::Method::in_place : Transition::Method::withdraw_first;
 }
 
+// While trees are rebuilt, MFTs may hold only links of the new tree, or a mix could hold a cycle.
+std::vector<PortRef> find_multicast_cuts(const Routing& before, const Routing& after,
+                                         const Correspondence& match) {
+  std::vector<PortRef> cuts;
+  for (const SwitchId id : after.fabric.switches()) {
+    if (match.old_switch[id] == none<SwitchId>) continue;
+    for (const PortNumber port : after.fabric.node(id).ports.ids()) {
+      const ChannelId old_out = before.fabric.channel_at(match.old_switch[id], port);
+      const ChannelId out = after.fabric.channel_at(id, port);
+      const bool was_in_tree = old_out != none<ChannelId> && is_tree_link(before, old_out);
+      const bool is_in_tree = out != none<ChannelId> && is_tree_link(after, out);
+      if ((was_in_tree && !is_in_tree) || (out != none<ChannelId> && match.redefined[out])) {
+        cuts.push_back({Fabric::node_id(id), port});
+      }
+    }
+  }
+  return cuts;
+}
+
+// Finds and schedules the changes to one LID's tree at a time.
+class TreeScheduler {
+ public:
+  TreeScheduler(const Routing& before, const Routing& after, const Correspondence& match,
+                Transition::Method method)
+      : before_(before),
+        after_(after),
+        match_(match),
+        in_place_(method == Transition::Method::in_place),
+        unrouted_(after.fabric.switch_count(), none<PortNumber>),
+        renumbered_(unrouted_),
+        stager_(after.fabric, after.plan, Transition::first_entry_stage) {}
+
+  std::vector<TreeChange> schedule(Lid lid) {
+    const Tree from = old_tree(lid);
+    const Tree to = lid > after_.tables.lfts.top_lid() ? unrouted_ : after_.tables.lfts.tree(lid);
+    std::vector<TreeChange> changes;
+    constexpr std::size_t stride = 32;
+    for (std::size_t first = 0; first < to.size(); first += stride) {
+      const std::size_t count = std::min(stride, to.size() - first);
+      if (!match_.any_redefined && std::memcmp(&from[first], &to[first], count) == 0) continue;
+      for (const SwitchId id : IdRange<SwitchId>(first, first + count)) {
+        const EntryChange entry{lid, from[raw(id)], to[raw(id)]};
+        if (entry.before != entry.after || is_redefined(id, entry.before)) {
+          changes.push_back({id, with_fixed_stages(id, entry)});
+        }
+      }
+    }
+    if (in_place_ && !changes.empty()) stager_.schedule(from, changes);
+    return changes;
+  }
+
+ private:
+  using Tree = std::span<const PortNumber>;
+
+  Tree old_tree(Lid lid) {
+    if (lid > before_.tables.lfts.top_lid()) return unrouted_;
+    const Tree tree = before_.tables.lfts.tree(lid);
+    if (match_.same_switches) return tree;
+    for (const SwitchId id : after_.fabric.switches()) {
+      const SwitchId old_id = match_.old_switch[id];
+      if (old_id != none<SwitchId>) renumbered_[raw(id)] = tree[raw(old_id)];
+    }
+    return renumbered_;
+  }
+
+  [[nodiscard]] bool is_redefined(SwitchId id, PortNumber port) const {
+    if (!match_.any_redefined) return false;
+    const ChannelId channel = after_.fabric.channel_at(id, port);
+    return channel != none<ChannelId> && match_.redefined[channel];
+  }
+
+  // An old entry that ends at a host or leads nowhere is part of no loop, and can stay.
+  [[nodiscard]] EntryChange with_fixed_stages(SwitchId id, EntryChange entry) const {
+    const SwitchId old_id = match_.old_switch[id];
+    const bool forwards = after_.fabric.channel_at(id, entry.before) != none<ChannelId>;
+    const bool lost_cable = !forwards && old_id != none<SwitchId> &&
+                            before_.fabric.channel_at(old_id, entry.before) != none<ChannelId>;
+    if (lost_cable || (forwards && !in_place_)) entry.withdrawn = Transition::withdrawal_stage;
+    if (!in_place_) entry.written = Transition::first_entry_stage;
+    return entry;
+  }
+
+  const Routing& before_;
+  const Routing& after_;
+  const Correspondence& match_;
+  bool in_place_;
+  std::vector<PortNumber> unrouted_;
+  std::vector<PortNumber> renumbered_;
+  TreeStager stager_;
+};
+
 }  // namespace
 
 Transition::Transition(const Routing& before, const Routing& after, const Execution& execution)
-    : before_(before),
-      after_(after),
-      match_(correspond(before, after)),
-      method_(choose_method(before, after, match_)) {
+    : changes_(after.fabric.switch_count()) {
+  const Correspondence match = correspond(before, after);
+  method_ = choose_method(before, after, match);
+  multicast_cuts_ = find_multicast_cuts(before, after, match);
+
   const std::size_t lid_count =
       raw(std::max(before.tables.lfts.top_lid(), after.tables.lfts.top_lid())) + 1;
-  std::vector<std::vector<EntrySchedule>> by_lid(lid_count);
-  std::vector<TreeStager> stagers(execution.workers(lid_count),
-                                  TreeStager(after.fabric, after.plan, first_entry_stage));
-  parallel_for(execution, lid_count, [&](std::size_t item, std::size_t worker) {
-    const auto lid = static_cast<Lid>(item);
-    if (!is_unchanged(lid)) by_lid[item] = schedule(lid, stagers[worker]);
+  std::vector<std::vector<TreeChange>> by_lid(lid_count);
+  std::vector<TreeScheduler> schedulers(execution.workers(lid_count),
+                                        TreeScheduler(before, after, match, method_));
+  parallel_for(execution, lid_count, [&](std::size_t lid, std::size_t worker) {
+    by_lid[lid] = schedulers[worker].schedule(static_cast<Lid>(lid));
   });
-
-  for (const Lid lid : IdRange<Lid>(0, lid_count)) {
-    std::vector<EntrySchedule>& entries = by_lid[raw(lid)];
-    if (entries.empty()) continue;
-    for (const SwitchId id : after.fabric.switches()) {
-      const EntrySchedule entry = entries[raw(id)];
-      stage_count_ = std::max<std::size_t>(stage_count_, entry.written + 1);
-      if (entry.withdrawn < entry.written && new_entry(id, lid) != none<PortNumber> &&
-          after.fabric.channel_at(id, old_entry(id, lid)) != none<ChannelId>) {
-        ++withdrawn_entries_;
-      }
-    }
-    lids_.push_back(lid);
-    schedules_.push_back(std::move(entries));
+  for (std::vector<TreeChange>& changes : by_lid) {
+    for (const TreeChange& change : std::exchange(changes, {})) add(after.fabric, change);
   }
-  find_multicast_cuts();
 }
 
-PortNumber Transition::entry(std::size_t index, SwitchId id, std::size_t stage) const {
-  const EntrySchedule entry = schedules_[index][raw(id)];
-  if (stage >= entry.written) return new_entry(id, lids_[index]);
-  return stage >= entry.withdrawn ? none<PortNumber> : old_entry(id, lids_[index]);
-}
-
-PortNumber Transition::old_entry(SwitchId id, Lid lid) const {
-  const SwitchId old_id = match_.old_switch[id];
-  const Lfts& lfts = before_.tables.lfts;
-  return old_id == none<SwitchId> || lid > lfts.top_lid() ? none<PortNumber> : lfts.at(old_id, lid);
-}
-
-PortNumber Transition::new_entry(SwitchId id, Lid lid) const {
-  return lid > after_.tables.lfts.top_lid() ? none<PortNumber> : after_.tables.lfts.at(id, lid);
-}
-
-bool Transition::led_to_switch(SwitchId id, PortNumber port) const {
-  const SwitchId old_id = match_.old_switch[id];
-  return old_id != none<SwitchId> && before_.fabric.channel_at(old_id, port) != none<ChannelId>;
-}
-
-// A quick test for the common case. A LID that fails it may still have nothing to write.
-bool Transition::is_unchanged(Lid lid) const {
-  const Lfts& old_lfts = before_.tables.lfts;
-  const Lfts& new_lfts = after_.tables.lfts;
-  return match_.same_switches && !match_.any_redefined && lid <= old_lfts.top_lid() &&
-         lid <= new_lfts.top_lid() &&
-         std::memcmp(old_lfts.tree(lid).data(), new_lfts.tree(lid).data(),
-                     new_lfts.tree(lid).size_bytes()) == 0;
-}
-
-std::vector<EntrySchedule> Transition::schedule(Lid lid, TreeStager& stager) const {
-  const Fabric& fabric = after_.fabric;
-  std::vector<EntrySchedule> entries(fabric.switch_count());
-  bool any = false;
-  stager.clear();
-  for (const SwitchId id : fabric.switches()) {
-    const PortNumber from = old_entry(id, lid);
-    const PortNumber to = new_entry(id, lid);
-    const ChannelId channel = fabric.channel_at(id, from);
-    const bool forwards = channel != none<ChannelId>;
-    const bool changes = from != to || (forwards && match_.redefined[channel]);
-    any = any || changes;
-    if (changes && !forwards && led_to_switch(id, from)) {
-      entries[raw(id)].withdrawn = withdrawal_stage;
-    }
-    if (method_ == Method::in_place) {
-      stager.add(id, channel, fabric.channel_at(id, to), changes);
-    } else if (changes) {
-      entries[raw(id)].written = first_entry_stage;
-      if (forwards) entries[raw(id)].withdrawn = withdrawal_stage;
-    }
-  }
-  if (!any) return {};
-  if (method_ == Method::in_place) stager.schedule(entries);
-  return entries;
-}
-
-// While trees are rebuilt, MFTs may hold only links of the new tree, or a mix could hold a cycle.
-void Transition::find_multicast_cuts() {
-  const Fabric& fabric = after_.fabric;
-  for (const SwitchId id : fabric.switches()) {
-    if (match_.old_switch[id] == none<SwitchId>) continue;
-    for (const PortNumber port : fabric.node(id).ports.ids()) {
-      const ChannelId old_out = before_.fabric.channel_at(match_.old_switch[id], port);
-      const ChannelId out = fabric.channel_at(id, port);
-      const bool was_in_tree = old_out != none<ChannelId> && is_tree_link(before_, old_out);
-      const bool is_in_tree = out != none<ChannelId> && is_tree_link(after_, out);
-      if ((was_in_tree && !is_in_tree) || (out != none<ChannelId> && match_.redefined[out])) {
-        multicast_cuts_.push_back({Fabric::node_id(id), port});
-      }
-    }
+void Transition::add(const Fabric& fabric, const TreeChange& change) {
+  const EntryChange& entry = change.entry;
+  changes_[change.at].push_back(entry);
+  stage_count_ = std::max<std::size_t>(stage_count_, entry.written + 1);
+  if (entry.withdrawn < entry.written && entry.after != none<PortNumber> &&
+      fabric.channel_at(change.at, entry.before) != none<ChannelId>) {
+    ++withdrawn_entries_;
   }
 }
 

@@ -17,8 +17,7 @@
 #include <vector>
 
 #include "engine/route/route.hpp"
-#include "engine/route/transition/correspondence.hpp"
-#include "engine/route/transition/tree_stager.hpp"
+#include "engine/route/transition/entry_change.hpp"
 
 namespace laneshift {
 
@@ -37,36 +36,25 @@ class Transition {
     withdraw_first,
   };
 
-  /// Both routings must outlive it. Ids below are those of `after`.
+  /// Ids below are those of `after`.
   Transition(const Routing& before, const Routing& after, const Execution& execution = {});
 
   [[nodiscard]] Method method() const { return method_; }
   [[nodiscard]] std::size_t stage_count() const { return stage_count_; }
-  /// The LIDs with an entry to write, ascending. Some may be above the new top LID.
-  [[nodiscard]] const std::vector<Lid>& lids() const { return lids_; }
-  /// What a switch holds for lids()[index] once this stage is complete.
-  [[nodiscard]] PortNumber entry(std::size_t index, SwitchId id, std::size_t stage) const;
+  /// A switch's entries that have to be written, by LID. Some may be above the new top LID.
+  [[nodiscard]] const std::vector<EntryChange>& changes(SwitchId id) const { return changes_[id]; }
   /// The switch ports to take out of every multicast group in the withdrawal stage, ascending.
   [[nodiscard]] const std::vector<PortRef>& multicast_cuts() const { return multicast_cuts_; }
   /// Entries that are invalid for a while, although they lead somewhere before and after.
   [[nodiscard]] std::size_t withdrawn_entries() const { return withdrawn_entries_; }
 
  private:
-  [[nodiscard]] PortNumber old_entry(SwitchId id, Lid lid) const;
-  [[nodiscard]] PortNumber new_entry(SwitchId id, Lid lid) const;
-  [[nodiscard]] bool led_to_switch(SwitchId id, PortNumber port) const;
-  [[nodiscard]] bool is_unchanged(Lid lid) const;
-  [[nodiscard]] std::vector<EntrySchedule> schedule(Lid lid, TreeStager& stager) const;
-  void find_multicast_cuts();
+  void add(const Fabric& fabric, const TreeChange& change);
 
-  const Routing& before_;
-  const Routing& after_;
-  Correspondence match_;
   Method method_;
   std::size_t stage_count_ = first_entry_stage;
   std::size_t withdrawn_entries_ = 0;
-  std::vector<Lid> lids_;
-  std::vector<std::vector<EntrySchedule>> schedules_;  ///< As lids_, then by switch.
+  IdVector<SwitchId, std::vector<EntryChange>> changes_;
   std::vector<PortRef> multicast_cuts_;
 };
 

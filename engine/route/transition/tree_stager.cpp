@@ -1,6 +1,7 @@
 #include "engine/route/transition/tree_stager.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace laneshift {
 namespace {
@@ -14,41 +15,43 @@ TreeStager::TreeStager(const Fabric& fabric, const LanePlan& plan, std::size_t f
     : fabric_(fabric),
       plan_(plan),
       first_stage_(static_cast<std::uint8_t>(first_stage)),
-      exits_(fabric.switch_count()) {}
+      arriving_(fabric.switch_count(), none<PortNumber>) {}
 
-void TreeStager::schedule(std::span<EntrySchedule> entries) {
+void TreeStager::schedule(std::span<const PortNumber> old_tree, std::span<TreeChange> changes) {
+  held_.assign(old_tree.begin(), old_tree.end());
   std::uint8_t stage = first_stage_;
-  while (stage < first_stage_ + most_in_place_stages && fill_stage(stage, entries)) ++stage;
-  for (const Write& write : pending_) {
-    if (exits_[write.at].held != none<ChannelId>) entries[raw(write.at)].withdrawn = stage;
-    entries[raw(write.at)].written = stage + 1;
+  while (stage < first_stage_ + most_in_place_stages && fill_stage(stage, changes)) ++stage;
+  for (auto& [at, entry] : changes) {
+    if (entry.written != EntryChange::never) continue;
+    if (fabric_.channel_at(at, entry.before) != none<ChannelId>) entry.withdrawn = stage;
+    entry.written = stage + 1;
   }
 }
 
 // Returns whether any entry found its place.
-bool TreeStager::fill_stage(std::uint8_t stage, std::span<EntrySchedule> entries) {
-  writing_.clear();
-  std::size_t waiting = 0;
-  for (const Write write : pending_) {
-    exits_[write.at].arriving = write.channel;
-    if (write.channel == none<ChannelId> || is_legal(write.channel)) {
-      writing_.push_back(write);
+bool TreeStager::fill_stage(std::uint8_t stage, std::span<TreeChange> changes) {
+  for (auto& [at, entry] : changes) {
+    if (entry.written != EntryChange::never) continue;
+    arriving_[at] = entry.after;
+    const ChannelId channel = fabric_.channel_at(at, entry.after);
+    if (channel == none<ChannelId> || is_legal(channel)) {
+      entry.written = stage;
     } else {
-      exits_[write.at].arriving = none<ChannelId>;
-      pending_[waiting++] = write;
+      arriving_[at] = none<PortNumber>;
     }
   }
-  pending_.resize(waiting);
-  for (const Write& write : writing_) {
-    exits_[write.at] = {write.channel, none<ChannelId>};
-    entries[raw(write.at)].written = stage;
+  bool any = false;
+  for (const auto& [at, entry] : changes) {
+    if (entry.written != stage) continue;
+    held_[at] = std::exchange(arriving_[at], none<PortNumber>);
+    any = true;
   }
-  return !writing_.empty();
+  return any;
 }
 
 bool TreeStager::is_used(ChannelId id) const {
-  const Exits& exits = exits_[fabric_.channel(id).from];
-  return exits.held == id || exits.arriving == id;
+  const Channel& channel = fabric_.channel(id);
+  return held_[channel.from] == channel.from_port || arriving_[channel.from] == channel.from_port;
 }
 
 Rank TreeStager::rank_after(ChannelId in, ChannelId out) const {
@@ -67,8 +70,9 @@ Rank TreeStager::highest_rank(ChannelId id) const {
 
 bool TreeStager::ascends_from(ChannelId id, Rank rank, int turns) const {
   if (turns == 0) return true;
-  const Exits& exits = exits_[fabric_.channel(id).to];
-  for (const ChannelId out : {exits.held, exits.arriving}) {
+  const SwitchId at = fabric_.channel(id).to;
+  for (const PortNumber port : {held_[at], arriving_[at]}) {
+    const ChannelId out = fabric_.channel_at(at, port);
     if (out == none<ChannelId>) continue;
     const Rank next = rank_after(id, out);
     if (next <= rank || !ascends_from(out, next, turns - 1)) return false;

@@ -13,42 +13,19 @@
 
 #include "engine/fabric/fabric.hpp"
 #include "engine/plan/lane_plan.hpp"
+#include "engine/route/transition/entry_change.hpp"
 
 namespace laneshift {
 
-/// The stages in which one LFT entry is made invalid, and takes its new value.
-struct EntrySchedule {
-  static constexpr std::uint8_t never = 0xFF;
-  std::uint8_t withdrawn = never;
-  std::uint8_t written = 0;
-};
-
 class TreeStager {
  public:
-  /// Both trees must be legal in the plan.
   TreeStager(const Fabric& fabric, const LanePlan& plan, std::size_t first_stage);
 
-  /// Starts on another LID. Every switch must then be added.
-  void clear() { pending_.clear(); }
-  /// A channel is none where the entry leads to no switch.
-  void add(SwitchId id, ChannelId old_channel, ChannelId new_channel, bool changes) {
-    exits_[id] = {old_channel, none<ChannelId>};
-    if (changes) pending_.push_back({id, new_channel});
-  }
-  /// Fills in the entries that change. They are indexed by raw(SwitchId).
-  void schedule(std::span<EntrySchedule> entries);
+  /// Gives each change its stages. The old tree and the new must both be legal in the plan.
+  void schedule(std::span<const PortNumber> old_tree, std::span<TreeChange> changes);
 
  private:
-  struct Exits {
-    ChannelId held;
-    ChannelId arriving;  ///< Being written in this stage.
-  };
-  struct Write {
-    SwitchId at;
-    ChannelId channel;
-  };
-
-  bool fill_stage(std::uint8_t stage, std::span<EntrySchedule> entries);
+  bool fill_stage(std::uint8_t stage, std::span<TreeChange> changes);
   [[nodiscard]] bool is_used(ChannelId id) const;
   [[nodiscard]] Rank rank_after(ChannelId in, ChannelId out) const;
   [[nodiscard]] Rank highest_rank(ChannelId id) const;
@@ -58,9 +35,8 @@ class TreeStager {
   const Fabric& fabric_;
   const LanePlan& plan_;
   std::uint8_t first_stage_;
-  IdVector<SwitchId, Exits> exits_;
-  std::vector<Write> pending_;
-  std::vector<Write> writing_;
+  IdVector<SwitchId, PortNumber> held_;
+  IdVector<SwitchId, PortNumber> arriving_;  ///< Being written in this stage; else none.
 };
 
 }  // namespace laneshift

@@ -86,11 +86,10 @@ bool some_mix_loops(const Fabric& wiring, const Tables& from, const Tables& to, 
 
 Tables after_stage(Tables tables, const Tables& last, const Transition& transition,
                    std::size_t stage, const Fabric& wiring) {
-  for (std::size_t index = 0; index < transition.lids().size(); ++index) {
-    const Lid lid = transition.lids()[index];
-    if (lid > wiring.top_lid()) continue;
-    for (const SwitchId id : wiring.switches()) {
-      tables.lfts.at(id, lid) = transition.entry(index, id, stage);
+  for (const SwitchId id : wiring.switches()) {
+    for (const EntryChange& change : transition.changes(id)) {
+      if (change.lid <= wiring.top_lid())
+        tables.lfts.at(id, change.lid) = change.after_stage(stage);
     }
   }
   if (stage == Transition::map_stage) tables.sl2vl = last.sl2vl;
@@ -146,7 +145,7 @@ TEST(Transition, WritesNothingIfNothingChanges) {
   const RoutingPtr first = routed(dragonfly());
   const RoutingPtr again = routed(dragonfly(), first);
   const Transition transition(*first, *again);
-  EXPECT_TRUE(transition.lids().empty());
+  for (const SwitchId id : dragonfly().switches()) EXPECT_TRUE(transition.changes(id).empty());
   EXPECT_TRUE(transition.multicast_cuts().empty());
 }
 
@@ -155,7 +154,7 @@ TEST(Transition, NoMixLoopsWhenADragonflysCableFailsOrReturns) {
   const RoutingPtr whole = routed(dragonfly());
   for (int trial = 0; trial < 25; ++trial) {
     const ChannelId cable = random_channel(dragonfly(), replays.random);
-    replays.there_and_back(whole, test::without_cable(dragonfly(), cable), {});
+    replays.there_and_back(whole, test::without_cable(dragonfly(), cable), {.drift = 1000});
   }
   EXPECT_GT(replays.in_place, replays.count * 3 / 4);
   EXPECT_GT(replays.loop_unstaged, replays.count / 4);
@@ -239,9 +238,10 @@ TEST(Transition, WithdrawsEntriesIntoACableThatNowLeadsElsewhere) {
   const RoutingPtr after = routed(crossed, before);
   const Transition transition(*before, *after);
   const Lid lid = ring.node(SwitchId{1}).ports[management_port].lid;
-  const std::size_t index = std::ranges::find(transition.lids(), lid) - transition.lids().begin();
-  ASSERT_LT(index, transition.lids().size());
-  EXPECT_EQ(transition.entry(index, SwitchId{0}, Transition::withdrawal_stage), none<PortNumber>);
+  const std::vector<EntryChange>& changes = transition.changes(SwitchId{0});
+  const auto change = std::ranges::find(changes, lid, &EntryChange::lid);
+  ASSERT_NE(change, changes.end());
+  EXPECT_EQ(change->after_stage(Transition::withdrawal_stage), none<PortNumber>);
 }
 
 }  // namespace
