@@ -19,6 +19,26 @@ void send_block(osm_opensm_t& osm, osm_switch_t& node, std::size_t number, const
            block.size(), context);
 }
 
+template <class Visit>
+std::size_t for_each_differing_block(const osm_switch_t& node,
+                                     const std::vector<EntryChange>& changes, std::size_t stage,
+                                     Visit visit) {
+  std::size_t differing = 0;
+  for (auto change = changes.begin();
+       change != changes.end() && raw(change->lid) < node.lft_size;) {
+    const std::size_t number = raw(change->lid) / block_size;
+    Block block;
+    std::memcpy(block.data(), node.new_lft + number * block_size, block_size);
+    for (; change != changes.end() && raw(change->lid) / block_size == number; ++change) {
+      block[raw(change->lid) % block_size] = raw(change->after_stage(stage));
+    }
+    if (std::memcmp(block.data(), node.lft + number * block_size, block_size) == 0) continue;
+    visit(number, block);
+    ++differing;
+  }
+  return differing;
+}
+
 }  // namespace
 
 LiveSwitches find_switches(const osm_opensm_t& osm, const Fabric& fabric) {
@@ -71,26 +91,16 @@ void restore_lfts(const osm_opensm_t& osm, const Routing& earlier) noexcept {
   }
 }
 
-std::size_t send_lft_stage(osm_opensm_t& osm, const LiveSwitches& switches,
-                           const Transition& transition, std::size_t stage) noexcept {
-  std::size_t sent = 0;
-  for (const SwitchId id : switches.ids()) {
-    osm_switch_t& node = *switches[id];
-    const std::vector<EntryChange>& changes = transition.changes(id);
-    for (auto change = changes.begin();
-         change != changes.end() && raw(change->lid) < node.lft_size;) {
-      const std::size_t number = raw(change->lid) / block_size;
-      Block block;
-      std::memcpy(block.data(), node.new_lft + number * block_size, block_size);
-      for (; change != changes.end() && raw(change->lid) / block_size == number; ++change) {
-        block[raw(change->lid) % block_size] = raw(change->after_stage(stage));
-      }
-      if (std::memcmp(block.data(), node.lft + number * block_size, block_size) == 0) continue;
-      send_block(osm, node, number, block);
-      ++sent;
-    }
-  }
-  return sent;
+std::size_t send_lft_stage(osm_opensm_t& osm, osm_switch_t& node,
+                           const std::vector<EntryChange>& changes, std::size_t stage) noexcept {
+  return for_each_differing_block(
+      node, changes, stage,
+      [&](std::size_t number, const Block& block) { send_block(osm, node, number, block); });
+}
+
+bool holds_lft_stage(const osm_switch_t& node, const std::vector<EntryChange>& changes,
+                     std::size_t stage) noexcept {
+  return for_each_differing_block(node, changes, stage, [](std::size_t, const Block&) {}) == 0;
 }
 
 }  // namespace laneshift::plugin

@@ -1,8 +1,10 @@
 // Linear forwarding tables, into OpenSM's memory and to the switches.
 #pragma once
 
+#include <vector>
+
 #include "engine/route/route.hpp"
-#include "engine/route/transition/transition.hpp"
+#include "engine/route/transition/entry_change.hpp"
 #include "plugin/opensm.hpp"
 
 namespace laneshift::plugin {
@@ -19,8 +21,13 @@ void fill_lfts(const LiveSwitches& switches, const Lfts& lfts) noexcept;
 void restore_lfts(const osm_opensm_t& osm, const Routing& earlier) noexcept;
 
 /// Sends the blocks in which a switch differs from this stage, and returns their number. The
-/// final tables must be in new_lft.
-std::size_t send_lft_stage(osm_opensm_t& osm, const LiveSwitches& switches,
-                           const Transition& transition, std::size_t stage) noexcept;
+/// final tables must be in its new_lft.
+std::size_t send_lft_stage(osm_opensm_t& osm, osm_switch_t& node,
+                           const std::vector<EntryChange>& changes, std::size_t stage) noexcept;
+
+/// Whether the switch has acknowledged all those blocks.
+[[nodiscard]] bool holds_lft_stage(const osm_switch_t& node,
+                                   const std::vector<EntryChange>& changes,
+                                   std::size_t stage) noexcept;
 
 }  // namespace laneshift::plugin

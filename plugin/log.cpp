@@ -18,15 +18,15 @@ void Log::error(std::string_view text, std::string_view cause) const noexcept {
   write(OSM_LOG_ERROR, "error: ", text, cause);
 }
 
-void Log::note(const std::string& text) {
-  if (is_news(text)) write(OSM_LOG_INFO, "note: ", text);
+void Log::note(const std::string& text, bool even_if_repeated) {
+  if (is_news(text) || even_if_repeated) write(OSM_LOG_INFO, "note: ", text);
 }
 
 void Log::warning(const std::string& text) {
   if (is_news(text)) write(OSM_LOG_ERROR, "warning: ", text);
 }
 
-void Log::end_routing() noexcept {
+void Log::start_sweep() noexcept {
   said_before_.swap(said_now_);
   said_now_.clear();
 }

@@ -17,10 +17,10 @@ class Log {
   /// Takes no memory, so that it can report the lack of it.
   void error(std::string_view text, std::string_view cause = {}) const noexcept;
 
-  // These describe a state of affairs, so they are left out if the last routing said the same.
-  void note(const std::string& text);
+  // These describe a state of affairs, so they are left out if the last sweep said the same.
+  void note(const std::string& text, bool even_if_repeated = false);
   void warning(const std::string& text);
-  void end_routing() noexcept;
+  void start_sweep() noexcept;
 
  private:
   [[nodiscard]] bool is_news(const std::string& text);

@@ -1,23 +1,12 @@
 #include "plugin/opensm.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 namespace laneshift::plugin {
 namespace {
 
 bool is_up(const osm_physp_t& port) {
   return osm_physp_is_valid(&port) && osm_physp_get_port_state(&port) != IB_LINK_DOWN;
-}
-
-// OpenSM's own wait ends as soon as it is told to stop, which would abandon a reroute halfway.
-void wait_unlocked(osm_opensm_t& osm) {
-  if (wait_for_pending_transactions(&osm.stats) == 0) return;
-  constexpr int patience_ms = 5000;
-  for (int waited = 0; waited < patience_ms && osm.stats.qp0_mads_outstanding != 0; ++waited) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
 }
 
 }  // namespace
@@ -81,14 +70,14 @@ void send_set(osm_opensm_t& osm, const osm_physp_t& port, ib_net16_t attribute,
 
 void await_responses(osm_opensm_t& osm) {
   cl_plock_release(&osm.lock);
-  wait_unlocked(osm);
+  wait_for_pending_transactions(&osm.stats);
   cl_plock_excl_acquire(&osm.lock);
 }
 
 void configure_links(osm_opensm_t& osm) {
   cl_plock_release(&osm.lock);
   osm_link_mgr_process(&osm.sm, IB_LINK_NO_CHANGE);
-  wait_unlocked(osm);
+  wait_for_pending_transactions(&osm.stats);
   cl_plock_excl_acquire(&osm.lock);
 }
 

@@ -101,7 +101,7 @@ class Locked {
 // These two are called with the lock held, and give it up meanwhile: responses need it. Only the
 // sweeper frees nodes, and it is the caller.
 
-/// Waits until every MAD is answered or has timed out.
+/// Waits until every MAD is answered or has timed out, or OpenSM is told to stop.
 void await_responses(osm_opensm_t& osm);
 /// Gives every port its target VLs now. OpenSM would do so only after writing the SL2VL maps.
 void configure_links(osm_opensm_t& osm);

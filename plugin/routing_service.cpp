@@ -92,7 +92,6 @@ bool RoutingService::route_subnet(Engine engine, osm_routing_engine_t& entry) no
   } catch (const std::exception& error) {
     has_tables = keep_last_tables(error.what());
   }
-  log_.end_routing();
   if (has_tables) engine_used_ = &entry;
   return has_tables;
 }
@@ -100,7 +99,7 @@ bool RoutingService::route_subnet(Engine engine, osm_routing_engine_t& entry) no
 void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry) {
   const auto start = Clock::now();
   Fabric fabric = snapshot(osm_);
-  const SiteQos qos = read_site_qos(osm_, fabric);
+  const SiteQos qos = read_site_qos(osm_, fabric, options_.route.vls);
   RouteOptions options = complete_options(options_.route, osm_, fabric, qos, log_);
   options.engine = engine;
   options.hiry_takes_over = entry.next == nullptr;
@@ -109,10 +108,12 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   options.rebalance = options.rebalance || rebalance_requested_;
 
   std::shared_ptr<const Routing> next = route_safely(std::move(fabric), std::move(options));
-  for (const std::string& note : next->summary.notes) log_.note(note);
+  for (const std::string& note : next->summary.notes) {
+    log_.note(note, next->summary.change != Change::repaired);
+  }
   const std::optional<Transition> transition = plan_transition(*next);
   auto maps = std::make_unique<MapWriter>(osm_, next, qos);
-  const LiveSwitches switches = find_switches(osm_, next->fabric);
+  LiveSwitches switches = find_switches(osm_, next->fabric);
   fill_lfts(switches, next->tables.lfts);
   const bool needs_more_vls = osm_.subn.opt.qos && maps->needs_more_vls();
   log_.info(describe_routing(*next, Clock::now() - start));
@@ -129,7 +130,12 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   if (!transition) return;
 
   const auto write_start = Clock::now();
-  const StagedWrite write = write_in_stages(osm_, switches, *transition, *maps_);
+  const StagedWrite write = write_in_stages(osm_, std::move(switches), *transition, *maps_);
+  if (write.interrupted) {
+    return log_.error(
+        "OpenSM is stopping in the middle of a reroute. The tables hold no loop, but some routes "
+        "are missing until a subnet manager runs again");
+  }
   if (!write.acknowledged) {
     write_failed_ = true;
     log_.error(
@@ -210,6 +216,7 @@ void RoutingService::route_multicast(const osm_mgrp_box_t& box) {
 
 void RoutingService::start_heavy_sweep() {
   in_heavy_sweep_ = true;
+  log_.start_sweep();
   if (!is_listed_) {
     log_.warning(
         "the plugin is loaded but does not route. Set \"routing_engine "
@@ -241,10 +248,8 @@ void RoutingService::finish_unicast(bool is_console_reroute) {
 
 // OpenSM ignores a lost SL2VL write, though one wrong map can close a credit loop.
 void RoutingService::confirm_maps() {
-  for (int attempt = 0; attempt < write_attempts; ++attempt) {
-    if (maps_->send_unconfirmed().maps == 0) return;
-    await_responses(osm_);
-  }
+  if (maps_->send_unconfirmed().maps == 0) return;
+  await_responses(osm_);
   const MapWriter::Unconfirmed missing = maps_->count_unconfirmed();
   if (missing.maps == 0) return;
   write_failed_ = true;

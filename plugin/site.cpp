@@ -144,9 +144,11 @@ const PortQos& SiteQos::of(const osm_physp_t& port) const {
   return port.p_node->node_info.node_type == IB_NODE_TYPE_ROUTER ? router : adapter;
 }
 
-SiteQos read_site_qos(const osm_opensm_t& osm, const Fabric& fabric) {
+SiteQos read_site_qos(const osm_opensm_t& osm, const Fabric& fabric, int allowed_vls) {
   const osm_subn_opt_t& set = osm.subn.opt;
-  const int vls = fabric_vls(osm, fabric);
+  const bool has_map = set.qos_swe_options.sl2vl != nullptr || set.qos_options.sl2vl != nullptr;
+  const int link_vls = fabric_vls(osm, fabric);
+  const int vls = has_map ? link_vls : std::max(1, std::min(allowed_vls, link_vls) / 2);
   const auto read = [&](const osm_qos_options_t& own) {
     const auto pick = [&](char* osm_qos_options_t::*field, const char* fallback) -> const char* {
       if (own.*field != nullptr) return own.*field;

@@ -19,8 +19,9 @@ struct SiteQos {
   [[nodiscard]] const PortQos& of(const osm_physp_t& port) const;
 };
 
-/// As stock OpenSM would apply them on links with the VLs of the fabric's narrowest.
-[[nodiscard]] SiteQos read_site_qos(const osm_opensm_t& osm, const Fabric& fabric);
+/// As stock OpenSM would apply them on links with the VLs of the fabric's narrowest. If the site
+/// has no SL2VL map of its own, there is a class for each pair of VLs that may be used.
+[[nodiscard]] SiteQos read_site_qos(const osm_opensm_t& osm, const Fabric& fabric, int allowed_vls);
 
 /// The plugin's own options, completed from OpenSM's and limited to what the fabric can do.
 /// Whatever cannot be honoured is logged.

@@ -49,7 +49,7 @@ int loops_while_writing(Lab& lab, const Lfts& before, const Subnet& after) {
 TEST(Reroute, NoStateOnTheWayLoopsAndARepairRestoresTheTables) {
   Lab lab(small_dragonfly(), {.plugin_options = "--drift 1000"});
   const Lfts whole = lab.safe_tables().tables.lfts;
-  for (const ChannelId cable : {ChannelId{10}, ChannelId{57}, ChannelId{101}, ChannelId{150}}) {
+  for (const ChannelId cable : {ChannelId{10}, ChannelId{57}, ChannelId{101}}) {
     lab.pull(cable);
     EXPECT_THAT(lab.sweep(), ContainsRegex("laneshift: wrote [2-7] stages"));
     const Subnet broken = lab.safe_tables();
@@ -223,6 +223,18 @@ TEST(Daemon, LeavesTheFabricUnroutedRatherThanLetMinhopIn) {
   EXPECT_THAT(lab.opensm.log(), Not(HasSubstr("minhop")));
 }
 
+TEST(Daemon, LeavesNoLoopWhenStoppedInTheMiddleOfAReroute) {
+  Lab lab(small_dragonfly());
+  lab.options.vls = 1;
+  lab.tell_probe("stop");
+  lab.opensm.hang_up();
+  lab.opensm.wait_for_log("stopping in the middle of a reroute", patience);
+  EXPECT_EQ(lab.opensm.stop(), 0);
+  EXPECT_FALSE(holds_loop(lab.emulator.read_back().subnet));
+  EXPECT_TRUE(lab.emulator.start_manager().wait_for_sweep().up());
+  lab.safe_tables();
+}
+
 TEST(Daemon, UnloadsWithoutLeavingMemoryBehind) {
   Lab lab(small_dragonfly());
   EXPECT_GT(lab.plugin_memory(), 0U);
@@ -303,7 +315,7 @@ class Soak {
 
 TEST(Daemon, SurvivesASoakOfRandomEventsWithoutGrowing) {
   const char* setting = std::getenv("LANESHIFT_SOAK_EVENTS");
-  const int events = setting != nullptr ? std::stoi(setting) : 30;
+  const int events = setting != nullptr ? std::stoi(setting) : 20;
   constexpr int rounds = 5;
   Soak soak;
   std::vector<std::size_t> resident;

@@ -6,6 +6,7 @@
 //   unhealthy GUID PORT      as after a flood of traps
 //   no_sl_map GUID           the switch has no SL mapping
 //   memory COUNT             only this many allocations succeed
+//   stop                     OpenSM is told to stop as soon as an LFT block is acknowledged
 // It appends each acknowledged LFT block to writes.txt, and keeps the bytes in use in memory.txt.
 #include <malloc.h>
 
@@ -23,6 +24,7 @@ namespace {
 
 osm_opensm_t* opensm = nullptr;
 int (*first_routing_step)(void*) = nullptr;
+bool stops_at_next_block = false;
 std::atomic<long> allocations_left = LONG_MAX;
 std::atomic<std::size_t> bytes_in_use = 0;
 
@@ -34,6 +36,7 @@ void obey(osm_opensm_t& osm, const char* line, bool limit_memory) {
   std::sscanf(line, "%15s %" SCNu64 " %u %u", verb, &number, &port_number, &code);
   const std::string_view order = verb;
   if (order == "memory" && limit_memory) allocations_left = static_cast<long>(number);
+  if (order == "stop") stops_at_next_block = true;
   osm_node_t* node = osm_get_node_by_guid(&osm.subn, cl_hton64(number));
   if (node == nullptr) return;
   osm_physp_t& port = node->physp_table[port_number];
@@ -58,6 +61,7 @@ int before_routing(void* context) {
 
 void record_block(const osm_epi_lft_change_event_t& change) {
   if ((change.flags & LFT_CHANGED_BLOCK) == 0) return;
+  if (stops_at_next_block) osm_exit_flag = 1;
   std::FILE* file = std::fopen("writes.txt", "a");
   std::fprintf(file, "%" PRIu64 " %u", cl_ntoh64(change.p_sw->p_node->node_info.node_guid),
                change.block_num);

@@ -41,7 +41,7 @@ TEST(Routing, WritesTheSameTablesAsTheEngineMakesOffline) {
   EXPECT_THAT(lab.first_sweep.log,
               ContainsRegex("laneshift: routed with dragonfly in [0-9.]+ ms: dragonfly of 9 groups"
                             ".*; 36 switches, 108 LIDs, 2 VLs, safe on any SL; first routing"));
-  EXPECT_THAT(lab.first_sweep.log, Not(ContainsRegex("laneshift: (warning|error)")));
+  EXPECT_THAT(lab.first_sweep.log, Not(ContainsRegex("laneshift: (note|warning|error)")));
   const Subnet subnet = lab.safe_tables();
   const auto offline = route(lab.fabric, {});
   EXPECT_TRUE(subnet.tables.lfts == offline->tables.lfts);
