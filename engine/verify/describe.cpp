@@ -54,7 +54,12 @@ std::string describe_fate(const Fabric& fabric, const Trace& trace) {
   const std::size_t lid = raw(trace.destination);
   switch (trace.fate) {
     case Fate::unrouted: return fmt::format("{} has no route to LID {}", at, lid);
-    case Fate::unread: return fmt::format("the entry of {} for LID {} could not be read", at, lid);
+    case Fate::unread:
+      if (hop.out != none<PortNumber>) {
+        return fmt::format("{} sends LID {} to port {}, and what lies behind it is not known", at,
+                           lid, raw(hop.out));
+      }
+      return fmt::format("the entry of {} for LID {} could not be read", at, lid);
     case Fate::dead_port:
       return fmt::format("{} sends LID {} to port {}, which has no cable", at, lid, raw(hop.out));
     case Fate::misdelivered:

@@ -49,7 +49,9 @@ class Fates {
       const PortNumber out = subject_.tables.lfts.at(at, lid_);
       if (known && subject_.lanes.of_turn(at, in, out, sl) != drop_vl) return beyond[at];
       const Step step = step_through(subject_.fabric, subject_.tables, at, in, lid_, sl);
-      if (step.fate == Fate::unrouted && subject_.has_gap[at]) return Fate::unread;
+      if (gap_explains(step.fate, subject_.has_gap[at], subject_.has_unplaced_gap)) {
+        return Fate::unread;
+      }
       if (step.onward == none<ChannelId>) return step.fate;
       beyond[at] = Fate::forwarding_loop;  // For a packet that comes back here.
       passed_.push_back(at);

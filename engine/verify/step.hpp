@@ -15,4 +15,10 @@ struct Step {
 [[nodiscard]] Step step_through(const Fabric& fabric, const Tables& tables, SwitchId at,
                                 PortNumber in, Lid destination, Sl sl);
 
+/// Whether a gap could explain this end of a journey: a missing entry by one at its switch, and a
+/// port without a cable also by one that concerns no switch, since a node may be missing behind it.
+[[nodiscard]] constexpr bool gap_explains(Fate fate, bool gap_here, bool unplaced_gap) {
+  return fate == Fate::dead_port ? gap_here || unplaced_gap : fate == Fate::unrouted && gap_here;
+}
+
 }  // namespace laneshift

@@ -27,6 +27,7 @@ Subject::Subject(const Fabric& its_fabric, const Tables& its_tables, const Execu
       has_gap(fabric.switch_count()) {
   for (const Gap& gap : tables.gaps) {
     if (gap.at != none<SwitchId>) has_gap[gap.at] = true;
+    has_unplaced_gap = has_unplaced_gap || gap.at == none<SwitchId>;
   }
   for (const std::vector<SwitchId>& part : connected_parts(fabric)) {
     for (const SwitchId id : part) part_of[id] = parts;

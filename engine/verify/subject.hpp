@@ -20,6 +20,7 @@ struct Subject {
   IdVector<SwitchId, std::uint32_t> part_of;  ///< The connected part; 0 is the largest.
   std::size_t parts = 0;
   IdVector<SwitchId, bool> has_gap;
+  bool has_unplaced_gap = false;
 };
 
 }  // namespace laneshift

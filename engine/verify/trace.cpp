@@ -67,8 +67,11 @@ Trace trace_route(const Fabric& fabric, const Tables& tables, EndPortId source, 
     at = fabric.channel(step.onward).to;
     in = fabric.channel(step.onward).to_port;
   }
-  const auto here = [&](const Gap& gap) { return gap.at == at; };
-  if (trace.fate == Fate::unrouted && std::any_of(tables.gaps.begin(), tables.gaps.end(), here)) {
+  const auto gap_at = [&](SwitchId id) {
+    return std::any_of(tables.gaps.begin(), tables.gaps.end(),
+                       [&](const Gap& gap) { return gap.at == id; });
+  };
+  if (gap_explains(trace.fate, gap_at(at), gap_at(none<SwitchId>))) {
     trace.fate = Fate::unread;
   }
   return trace;

@@ -20,7 +20,7 @@ enum class Fate : std::uint8_t {
   vl_not_operational,  ///< An SL2VL map gives it a VL that the link does not run.
   starved,             ///< Its VL has no weight in the port's arbitration table.
   split,               ///< No cables join its source and its destination.
-  unread,              ///< It meets a switch whose table could not be read.
+  unread,              ///< It meets an entry, or a port, of which too little could be read.
 };
 inline constexpr std::size_t fate_count = raw(Fate::unread) + 1;
 

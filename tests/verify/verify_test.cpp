@@ -227,6 +227,18 @@ TEST_F(Chain, AGapIsUnknownAndNeverSafe) {
   EXPECT_THAT(safeties(judge(fabric, tables)), testing::Each(unsafe));
 }
 
+TEST_F(Chain, ANodeThatDidNotAnswerIsUnknownAndNoDeadPort) {
+  middle_entry() = PortNumber{9};
+  tables.gaps = {{SwitchId{0}, "a fault of another switch"}};
+  EXPECT_THAT(safeties(judge(fabric, tables)), testing::Each(unsafe));
+  for (const SwitchId at : {SwitchId{1}, none<SwitchId>}) {
+    tables.gaps = {{at, "the node behind a port did not answer"}};
+    const Verdicts verdicts = judge(fabric, tables);
+    EXPECT_THAT(safeties(verdicts), testing::Each(unknown));
+    EXPECT_EQ(verdicts[Tier::hosts].findings.losses.at(0).example.fate, Fate::unread);
+  }
+}
+
 TEST_F(Chain, AHostWithoutALidLeavesTheVerdictOpen) {
   Nodes nodes = fabric.nodes();
   nodes[fabric.end_port(host_of(fabric, 0)).node].ports[PortNumber{1}].lid = {};

@@ -35,15 +35,17 @@ std::string_view phrase(Fate fate) {
       "sent on a VL that is not operational",
       "sent on a starved VL",
       "in different parts of a split fabric",
-      "routed by tables that could not be read"};
+      "routed through something that could not be read"};
   return phrases.at(raw(fate));
 }
 
 std::string summary(const Verdicts& verdicts, const Verdict& verdict, const Findings& earlier) {
   const Findings& findings = verdict.findings;
   if (!verdict.adds_traffic) {
-    return verdict.tier == Tier::multicast ? "no groups in these tables" : "none in this fabric";
+    return verdict.tier == Tier::multicast ? "not checked: these tables hold no groups"
+                                           : "none in this fabric";
   }
+  if (findings.pairs == 0 && verdict.tier != Tier::multicast) return "no pairs to check";
   std::string text = findings.losses.empty()
                          ? counted(findings.pairs, "pair") + " delivered"
                          : fmt::format("{} of {} not delivered", with_commas(findings.lost_pairs()),
@@ -104,7 +106,13 @@ const Verdict* culprit(const Verdicts& verdicts, bool strict) {
 
 std::string conclusion(const Verdicts& verdicts, bool strict) {
   const Verdict* const first = culprit(verdicts, strict);
-  if (first == nullptr) return "Passed: safe for all traffic.";
+  if (first == nullptr && verdicts[Tier::hosts].findings.pairs == 0) {
+    return "Passed, but the topology has no two hosts, so no traffic between hosts was checked.";
+  }
+  if (first == nullptr) {
+    return verdicts.multicast_groups > 0 ? "Passed: safe for all traffic."
+                                         : "Passed: safe for all unicast traffic.";
+  }
   const std::string_view cause = cause_of(first->tier);
   if (verdicts.passed(strict)) {
     return fmt::format("Passed, but not {} for {}. --strict counts that too.",
@@ -158,8 +166,10 @@ std::string verdicts_text(const Fabric& fabric, const Verdicts& verdicts, bool s
   Findings earlier;
   for (const Verdict& verdict : verdicts.tiers) {
     const std::string_view title = title_of(verdict.tier);
-    text += fmt::format("{} {:<22} {:<8} {}\n", verdict.tier == Tier::hosts ? ' ' : '+', title,
-                        to_string(verdict.safety), summary(verdicts, verdict, earlier));
+    const bool idle = !verdict.adds_traffic || verdict.findings == Findings{};
+    text +=
+        fmt::format("{} {:<22} {:<8} {}\n", verdict.tier == Tier::hosts ? ' ' : '+', title,
+                    idle ? "-" : to_string(verdict.safety), summary(verdicts, verdict, earlier));
     const std::string shown = witnesses(fabric, verdict.findings, earlier);
     if (!shown.empty()) details += fmt::format("\n{}:\n{}", title, shown);
     earlier = verdict.findings;

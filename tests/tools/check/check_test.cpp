@@ -138,6 +138,14 @@ TEST_F(Commands, CheckCountsSwitchLidsOnlyWhenStrict) {
   EXPECT_EQ(run_json({"check", path, "--strict"}, 1)["cause"], "switch_lids");
 }
 
+TEST_F(Commands, CheckClaimsNothingAboutTrafficThatItDidNotSee) {
+  EXPECT_THAT(
+      run_laneshift({"check", save(ring(3), shortest_tables(ring(3)))}).out,
+      AllOf(testing::ContainsRegex("Multicast +- +not checked"), HasSubstr("all unicast traffic")));
+  EXPECT_THAT(run_laneshift({"check", save(ring(3, 0), shortest_tables(ring(3, 0)))}).out,
+              AllOf(testing::ContainsRegex("SLs +- +no pairs"), HasSubstr("no two hosts")));
+}
+
 TEST_F(Commands, CheckTakesLooseFilesAndNeverPassesATableCutShort) {
   const std::string path = save(ring(3), shortest_tables(ring(3)));
   const std::string lfts = read_file(path + "/opensm-lfts.dump");
