@@ -15,6 +15,23 @@ Vl usable(Vl vl, const Port& port) {
   return port.cabled() && operational ? vl : drop_vl;
 }
 
+IdRange<Sl> sls_in_use(const Fabric& fabric, const Tables& tables, const Addressing& addressing) {
+  if (!addressing.path_sls || !tables.path_sls) return {raw(addressing.sl), raw(addressing.sl) + 1};
+  const bool by_switch = tables.path_sls->sources() == PathSls::Sources::by_switch;
+  std::vector<EndPortId> sources;
+  for (const EndPortId id : fabric.end_ports().ids()) {
+    if (!by_switch || fabric.end_port(id).role == EndPortRole::switch_management)
+      sources.push_back(id);
+  }
+  Sl highest = addressing.sl;
+  for (const EndPort& destination : fabric.end_ports()) {
+    for (const Lid lid : destination.lids()) {
+      for (const EndPortId id : sources) highest = std::max(highest, path_sl(tables, id, lid));
+    }
+  }
+  return {0, raw(highest) + 1};
+}
+
 /// The SL2VL maps for the SLs in use. Most out ports have the same map as many others, and sharing
 /// those keeps them all in the cache.
 struct LaneMaps {
@@ -23,7 +40,7 @@ struct LaneMaps {
     std::uint32_t first_lane;
   };
 
-  LaneMaps(const Fabric& fabric, const Tables& tables, IdRange<Sl> sls_in_use) : sls(sls_in_use) {
+  LaneMaps(const Fabric& fabric, const Tables& tables, IdRange<Sl> in_use) : sls(in_use) {
     std::map<std::vector<Vl>, std::uint32_t> known;
     std::vector<Vl> map;
     for (const SwitchId at : fabric.switches()) {
@@ -119,9 +136,7 @@ class TablePolicy final : public Policy {
 
 std::unique_ptr<Policy> follow_tables(const Fabric& fabric, const Tables& tables,
                                       const Addressing& addressing) {
-  const IdRange<Sl> sls = addressing.path_sls && tables.path_sls
-                              ? IdRange<Sl>(0, sl_count)
-                              : IdRange<Sl>(raw(addressing.sl), raw(addressing.sl) + 1);
+  const IdRange<Sl> sls = sls_in_use(fabric, tables, addressing);
   return std::make_unique<TablePolicy>(fabric, tables, addressing, LaneMaps(fabric, tables, sls));
 }
 

@@ -71,7 +71,8 @@ void finish(Command& command, const std::shared_ptr<Arguments<Setup>>& arguments
 void add_hiry(Command& experiment) {
   Command command = experiment.subcommand(
       "hiry", "Adaptive HiRy against LASH-TOR and Duato's protocol, as published in 2017",
-      "The defaults are the published ones. Time grows with --cycles and the number of loads.\n\n"
+      "The defaults are the published ones. They take about an hour of CPU time; lower "
+      "--cycles.\n\n"
       "Examples:\n"
       "  laneshift experiment hiry --cycles 5000 --html hiry.html\n"
       "  laneshift experiment hiry --switches 64 --degree 6 --traffic transpose --cycles 2000");

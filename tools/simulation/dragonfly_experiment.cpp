@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "engine/fabric/lids.hpp"
 #include "engine/route/route.hpp"
 #include "engine/topology/generators.hpp"
 #include "tools/emulation/emulator.hpp"
@@ -14,6 +15,23 @@ namespace laneshift::tools {
 namespace {
 
 constexpr Seconds opensm_time_limit{3600};
+
+void add_our_engine(Experiment& experiment, std::vector<Contender>& contenders,
+                    const Fabric& fabric) {
+  constexpr int valiant_lmc = 3;
+  const auto routed = [&](const Fabric& addressed, bool valiant) -> const Subnet& {
+    const auto routing =
+        route(addressed, {.valiant = valiant, .execution = experiment.study.execution});
+    return experiment.subnets.emplace_back(Subnet{routing->fabric, routing->tables});
+  };
+  const Subnet& minimal = routed(fabric, false);
+  contenders.push_back(
+      tables_contender("laneshift", "Laneshift", minimal.fabric, minimal.tables, {}));
+  const Subnet& relayed = routed(assign_lids(fabric, valiant_lmc), true);
+  contenders.push_back(tables_contender("laneshift-valiant", "Laneshift, Valiant LIDs",
+                                        relayed.fabric, relayed.tables,
+                                        {.lids = LidChoice::extra}));
+}
 
 void add_stock_engine(Experiment& experiment, std::vector<Contender>& contenders,
                       const Fabric& fabric, const std::string& engine) {
@@ -54,16 +72,15 @@ Experiment run_dragonfly_experiment(Study study, const DragonflySetup& setup) {
 
   Experiment experiment{std::move(study)};
   const Execution& execution = experiment.study.execution;
-  const Subnet& ours = experiment.subnets.emplace_back(
-      Subnet{fabric, route(fabric, {.execution = execution})->tables});
+  std::vector<Contender> contenders;
+  add_our_engine(experiment, contenders, fabric);
+  const Fabric& kept_fabric = *contenders.front().fabric;
   std::vector<Contender> models;
   for (const std::string& name : setup.models) {
-    models.push_back(scheme_contender(find_scheme(name), ours.fabric,
+    models.push_back(scheme_contender(find_scheme(name), kept_fabric,
                                       {.groups = traffic_options.groups, .execution = execution}));
     require_valid(experiment.study.options, models.back().policy->needs());
   }
-  std::vector<Contender> contenders{
-      tables_contender("laneshift", "Laneshift", ours.fabric, ours.tables, {})};
   for (const std::string& engine : setup.engines) {
     add_stock_engine(experiment, contenders, fabric, engine);
   }
@@ -72,7 +89,7 @@ Experiment run_dragonfly_experiment(Study study, const DragonflySetup& setup) {
   for (const std::string& name : patterns) {
     for (const Contender& contender : contenders) {
       experiment.study.add_curve(contender, make_traffic(*contender.fabric, name, traffic_options));
-      const bool promised = contender.is_model() || contender.tables == &ours.tables;
+      const bool promised = contender.is_model() || contender.name.starts_with("laneshift");
       experiment.promise_broken |= promised && experiment.study.curves.back().first_fault();
     }
   }

@@ -63,7 +63,7 @@ std::string study_page(const Study& study, const std::vector<std::string>& findi
   body += html_table(summary_rows(study)) + paragraph(study.describe_method());
   if (study.has_model()) body += paragraph(model_notice);
   for (const std::string& traffic : study.traffic_patterns()) {
-    body += fmt::format("<h2>{} traffic</h2>\n{}{}", escaped(traffic),
+    body += fmt::format("<h2>{} traffic</h2>\n<div class=\"sides\">{}{}</div>\n", escaped(traffic),
                         to_svg(latency_chart(study, traffic)),
                         to_svg(throughput_chart(study, traffic)));
     for (const Curve& curve : study.curves) {

@@ -191,8 +191,8 @@ TEST(Experiment, DragonflyRunsTheStockEngines) {
     EXPECT_EQ(curve["points"][1]["outcome"],
               names.back() == "dfsssp-sl0" ? "deadlock" : "saturated");
   }
-  EXPECT_EQ(names,
-            (Words{"laneshift", "lash", "dfsssp", "dfsssp-sl0", "nue", "valiant", "ugal", "ofar"}));
+  EXPECT_EQ(names, (Words{"laneshift", "laneshift-valiant", "lash", "dfsssp", "dfsssp-sl0", "nue",
+                          "valiant", "ugal", "ofar"}));
 }
 
 }  // namespace
