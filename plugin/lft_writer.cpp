@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "plugin/transpose.hpp"
+
 namespace laneshift::plugin {
 namespace {
 
@@ -49,22 +51,14 @@ LiveSwitches find_switches(const osm_opensm_t& osm, const Fabric& fabric) {
   return switches;
 }
 
-// Lfts are stored by LID and OpenSM's by switch. One block of LIDs stays in the cache while each
-// switch takes its line of it.
-void fill_lfts(const LiveSwitches& switches, const Lfts& lfts) noexcept {
-  const std::size_t lid_count = raw(lfts.top_lid()) + 1;
-  const std::size_t stride = switches.size();
-  for (std::size_t first = 0; first < lid_count; first += block_size) {
-    const PortNumber* trees = lfts.tree(static_cast<Lid>(first)).data();
-    const std::size_t count = std::min(block_size, lid_count - first);
-    for (const SwitchId id : switches.ids()) {
-      if (first >= switches[id]->lft_size) continue;
-      std::uint8_t* line = switches[id]->new_lft + first;
-      const PortNumber* column = trees + raw(id);
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < count; ++i) line[i] = raw(column[i * stride]);
-    }
+void fill_lfts(const LiveSwitches& switches, const Lfts& lfts) {
+  std::vector<std::uint8_t*> tables;
+  std::size_t lid_count = (raw(lfts.top_lid()) / block_size + 1) * block_size;
+  for (const osm_switch_t* node : switches) {
+    tables.push_back(node->new_lft);
+    lid_count = std::min<std::size_t>(lid_count, node->lft_size);
   }
+  transpose(lfts, tables, lid_count);
   // No other hop count is filled in, since nothing that routes reads them. OpenSM's dump needs
   // this.
   for (osm_switch_t* node : switches) {

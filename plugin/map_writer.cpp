@@ -54,10 +54,6 @@ void send_map(osm_opensm_t& osm, const osm_physp_t& out, std::uint8_t in, SlToVl
   send_set(osm, out, IB_MAD_ATTR_SLVL_TABLE, modifier, &table, sizeof table, context);
 }
 
-int vls_needed(const VlUse& use) {
-  return std::bit_width(*std::max_element(use.of_sl.begin(), use.of_sl.end()));
-}
-
 // A plan has only a few distinct maps, and taking one apart costs more than recognising it.
 VlUse use_of_maps(const SlToVl* maps, std::size_t count) {
   VlUse use;
@@ -76,16 +72,11 @@ MapWriter::MapWriter(osm_opensm_t& osm, std::shared_ptr<const Routing> routing, 
     : osm_(osm),
       routing_(std::move(routing)),
       site_(site),
-      switch_link_use_(use_of_maps(routing_->tables.sl2vl.data(), routing_->tables.sl2vl.size())),
-      vls_in_use_(vls_needed(switch_link_use_)) {}
+      switch_link_use_(use_of_maps(routing_->tables.sl2vl.data(), routing_->tables.sl2vl.size())) {}
 
-bool MapWriter::needs_more_vls() const noexcept {
-  bool needs_more = false;
-  for_each_mapped_port(osm_, [&](const osm_physp_t& port) {
-    const int current = current_vls(port);
-    needs_more = needs_more || (current < vls_in_use_ && current < target_vls(osm_, port));
-  });
-  return needs_more;
+int MapWriter::vls_in_use() const noexcept {
+  return std::bit_width(
+      *std::max_element(switch_link_use_.of_sl.begin(), switch_link_use_.of_sl.end()));
 }
 
 MapWriter::Column MapWriter::column_of(const osm_physp_t& out) const noexcept {
@@ -106,7 +97,7 @@ MapWriter::Column MapWriter::column_of(const osm_physp_t& out) const noexcept {
 
 void MapWriter::update_map(const osm_physp_t& out, std::uint8_t in,
                            ib_slvl_table_t& table) noexcept {
-  mark_last_sent();
+  mark_last_sent(out.p_node);
   const MapName name{out.p_node->node_info.node_guid, in, out.port_num};
   if (in == 0 || name.node_guid != last_asked_.node_guid || name.out != last_asked_.out) {
     last_column_ = column_of(out);
@@ -122,10 +113,12 @@ void MapWriter::update_map(const osm_physp_t& out, std::uint8_t in,
 
 // OpenSM holds the lock from the first map to the last, so no response has been handled in between.
 // After the last, one may have been, and that map is sent twice.
-void MapWriter::mark_last_sent() noexcept {
+void MapWriter::mark_last_sent(osm_node_t* likely_node) noexcept {
   if (!last_sent_) return;
   const MapName name = *std::exchange(last_sent_, std::nullopt);
-  osm_node_t* node = osm_get_node_by_guid(&osm_.subn, name.node_guid);
+  const bool is_likely =
+      likely_node != nullptr && likely_node->node_info.node_guid == name.node_guid;
+  osm_node_t* node = is_likely ? likely_node : osm_get_node_by_guid(&osm_.subn, name.node_guid);
   const osm_physp_t* out = node != nullptr ? port_of(*node, name.out) : nullptr;
   if (out != nullptr) copy_of(*out, name.in) = to_wire(awaiting_response);
 }

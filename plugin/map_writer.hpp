@@ -18,8 +18,8 @@ class MapWriter {
  public:
   MapWriter(osm_opensm_t& osm, std::shared_ptr<const Routing> routing, const SiteQos& site);
 
-  /// Whether a port has yet to switch on a VL that is sent on. OpenSM would silently mask it.
-  [[nodiscard]] bool needs_more_vls() const noexcept;
+  /// One more than the highest VL that is sent on.
+  [[nodiscard]] int vls_in_use() const noexcept;
 
   /// OpenSM's callbacks. They leave alone a port that the routing does not know.
   void update_map(const osm_physp_t& out, std::uint8_t in, ib_slvl_table_t& table) noexcept;
@@ -55,7 +55,7 @@ class MapWriter {
 
   [[nodiscard]] Column column_of(const osm_physp_t& out) const noexcept;
   [[nodiscard]] VlUse use_of(const Column& column) const noexcept;
-  void mark_last_sent() noexcept;
+  void mark_last_sent(osm_node_t* likely_node = nullptr) noexcept;
   template <class Visit>
   Unconfirmed for_each_unconfirmed(Visit visit) noexcept;
 
@@ -63,7 +63,6 @@ class MapWriter {
   std::shared_ptr<const Routing> routing_;
   SiteQos site_;
   VlUse switch_link_use_;
-  int vls_in_use_ = 1;
   // OpenSM asks for the maps of an out port one after another.
   MapName last_asked_{};
   Column last_column_;

@@ -2,7 +2,7 @@
 plugin_settings_dep = declare_dependency(
   link_with: static_library(
     'plugin-settings',
-    files('plugin_options.cpp', 'qos.cpp'),
+    files('plugin_options.cpp', 'qos.cpp', 'transpose.cpp'),
     dependencies: engine_dep,
     pic: true,
   ),

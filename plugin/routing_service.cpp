@@ -37,6 +37,7 @@ RouteOptions without_special_plans(RouteOptions options) {
   const RouteOptions defaults;
   options.sls = defaults.sls;
   options.valiant = defaults.valiant;
+  options.multicast_sl = defaults.multicast_sl;
   options.dimensions = defaults.dimensions;
   return options;
 }
@@ -49,10 +50,11 @@ void require_safe_multicast(const osm_opensm_t& osm, const Routing& routing) {
   for (const osm_mgrp_box_t* box : multicast_boxes(osm)) {
     const std::optional<Sl> sl = find_unsafe_sl(routing, *box);
     if (!sl) continue;
-    throw InputError(fmt::format(
-        "multicast group {:#x} uses SL {}, but this plan needs every group on SL {}. Set sl= in "
-        "partitions.conf",
-        box->mlid, raw(*sl), raw(*routing.tables.multicast.begin()->second.sl)));
+    throw InputError(
+        fmt::format("multicast group {:#x} uses SL {}, but this plan needs every group on SL {}. "
+                    "Set --multicast-sl, or sl= in "
+                    "partitions.conf",
+                    box->mlid, raw(*sl), raw(*routing.tables.multicast.begin()->second.sl)));
   }
 }
 
@@ -98,7 +100,7 @@ bool RoutingService::route_subnet(Engine engine, osm_routing_engine_t& entry) no
 
 void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry) {
   const auto start = Clock::now();
-  Fabric fabric = snapshot(osm_);
+  auto [fabric, ready_vls] = take_snapshot(osm_);
   const SiteQos qos = read_site_qos(osm_, fabric, options_.route.vls);
   RouteOptions options = complete_options(options_.route, osm_, fabric, qos, log_);
   options.engine = engine;
@@ -115,7 +117,6 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   auto maps = std::make_unique<MapWriter>(osm_, next, qos);
   LiveSwitches switches = find_switches(osm_, next->fabric);
   fill_lfts(switches, next->tables.lfts);
-  const bool needs_more_vls = osm_.subn.opt.qos && maps->needs_more_vls();
   log_.info(describe_routing(*next, Clock::now() - start));
 
   // From here on the new routing stands, and path queries are answered from it during each wait.
@@ -126,7 +127,8 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   if (std::exchange(qos_was_off_, !osm_.subn.opt.qos) && osm_.subn.opt.qos) {
     MapWriter::distrust_copies(osm_);
   }
-  if (needs_more_vls) configure_links(osm_);
+  // OpenSM would silently mask a VL that the port has yet to switch on.
+  if (osm_.subn.opt.qos && ready_vls < maps_->vls_in_use()) configure_links(osm_);
   if (!transition) return;
 
   const auto write_start = Clock::now();

@@ -1,5 +1,6 @@
 #include "plugin/snapshot.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace laneshift::plugin {
@@ -75,7 +76,7 @@ void read_link(osm_opensm_t& osm, osm_physp_t& physp, const NodeIds& ids, Port& 
       !(options.avoid_throttled_links && osm_link_is_throttled(&physp, options.fdr10 == 1));
 }
 
-Node read_node(osm_opensm_t& osm, osm_node_t& source, const NodeIds& ids) {
+Node read_node(osm_opensm_t& osm, osm_node_t& source, const NodeIds& ids, int& ready_vls) {
   Node node;
   node.kind = kind_of(source);
   node.guid = guid_of(source);
@@ -91,26 +92,33 @@ Node read_node(osm_opensm_t& osm, osm_node_t& source, const NodeIds& ids) {
     if (physp == nullptr) continue;
     Port& port = node.ports[number];
     if (number != management_port) read_link(osm, *physp, ids, port);
+    if (number == management_port && node.enhanced_port0) {
+      port.operational_vls = target_vls(osm, *physp);
+    }
+    if (current_vls(*physp) < port.operational_vls) {
+      ready_vls = std::min<int>(ready_vls, current_vls(*physp));
+    }
     if (node.is_switch() ? number == management_port : port.cabled()) {
       read_address(osm, *physp, port);
     }
-  }
-  if (node.enhanced_port0) {
-    node.ports[management_port].operational_vls = target_vls(osm, source.physp_table[0]);
   }
   return node;
 }
 
 }  // namespace
 
-Fabric snapshot(osm_opensm_t& osm) {
+Snapshot take_snapshot(osm_opensm_t& osm) {
   NodeIds ids;
   ids.reserve(cl_qmap_count(&osm.subn.node_guid_tbl));
   for (const osm_node_t& node : nodes_of(osm)) ids.emplace(&node, static_cast<NodeId>(ids.size()));
+  Snapshot snapshot;
   Nodes nodes;
   nodes.reserve(ids.size());
-  for (osm_node_t& node : nodes_of(osm)) nodes.push_back(read_node(osm, node, ids));
-  return Fabric(std::move(nodes));
+  for (osm_node_t& node : nodes_of(osm)) {
+    nodes.push_back(read_node(osm, node, ids, snapshot.ready_vls));
+  }
+  snapshot.fabric = Fabric(std::move(nodes));
+  return snapshot;
 }
 
 }  // namespace laneshift::plugin

@@ -5,8 +5,13 @@
 
 namespace laneshift::plugin {
 
-/// The subnet as OpenSM sees it now, with the VLs that its links will have when the sweep ends.
-/// It holds no pointer into OpenSM.
-[[nodiscard]] Fabric snapshot(osm_opensm_t& osm);
+/// The subnet as OpenSM sees it now. It holds no pointer into OpenSM.
+struct Snapshot {
+  Fabric fabric;  ///< With the VLs that its links will have when the sweep ends.
+  /// Of the ports that have yet to be given those VLs, the fewest that one has now.
+  int ready_vls = 15;
+};
+
+[[nodiscard]] Snapshot take_snapshot(osm_opensm_t& osm);
 
 }  // namespace laneshift::plugin

@@ -8,6 +8,7 @@
 #include "engine/route/route.hpp"
 #include "engine/topology/generators.hpp"
 #include "plugin/plugin_options.hpp"
+#include "plugin/transpose.hpp"
 #include "tests/plugin/lab.hpp"
 #include "tests/support/run.hpp"
 #include "tests/support/small_fabrics.hpp"
@@ -33,6 +34,29 @@ TEST(Library, ExportsOneSymbolAndLacksNoneOfTheEngines) {
   EXPECT_THAT(run({"nm", "-D", "--undefined-only", "-j", library}).out,
               Not(ContainsRegex("laneshift|3fmt")));
   EXPECT_THAT(run({"readelf", "-d", library}).out, HasSubstr("NOW"));
+}
+
+TEST(Transpose, CopiesEveryEntryWhateverTheSizes) {
+  Random random(1);
+  for (const int switches : {3, 16, 37, 150}) {
+    const Fabric fabric = ring(switches);
+    const IdRange<Lid> lids(0, (raw(fabric.top_lid()) / 64 + 1) * 64);
+    Lfts lfts(fabric);
+    std::vector<std::vector<std::uint8_t>> expected(switches,
+                                                    std::vector<std::uint8_t>(lids.size()));
+    auto written = expected;
+    std::vector<std::uint8_t*> tables;
+    for (const SwitchId id : fabric.switches()) {
+      tables.push_back(written[raw(id)].data());
+      for (const Lid lid : lids) {
+        const bool exists = lid <= fabric.top_lid();
+        if (exists) lfts.at(id, lid) = static_cast<PortNumber>(random.below(255));
+        expected[raw(id)][raw(lid)] = exists ? raw(lfts.at(id, lid)) : 255;
+      }
+    }
+    plugin::transpose(lfts, tables, lids.size());
+    EXPECT_EQ(written, expected);
+  }
 }
 
 TEST(Routing, WritesTheSameTablesAsTheEngineMakesOffline) {
