@@ -51,14 +51,14 @@ LiveSwitches find_switches(const osm_opensm_t& osm, const Fabric& fabric) {
   return switches;
 }
 
-void fill_lfts(const LiveSwitches& switches, const Lfts& lfts) {
+void fill_lfts(const LiveSwitches& switches, const Lfts& lfts, const Execution& execution) {
   std::vector<std::uint8_t*> tables;
   std::size_t lid_count = (raw(lfts.top_lid()) / block_size + 1) * block_size;
   for (const osm_switch_t* node : switches) {
     tables.push_back(node->new_lft);
     lid_count = std::min<std::size_t>(lid_count, node->lft_size);
   }
-  transpose(lfts, tables, lid_count);
+  transpose(lfts, tables, lid_count, execution);
   // No other hop count is filled in, since nothing that routes reads them. OpenSM's dump needs
   // this.
   for (osm_switch_t* node : switches) {

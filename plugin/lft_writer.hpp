@@ -15,7 +15,7 @@ using LiveSwitches = IdVector<SwitchId, osm_switch_t*>;
 [[nodiscard]] LiveSwitches find_switches(const osm_opensm_t& osm, const Fabric& fabric);
 
 /// Fills each new_lft, which OpenSM writes when routing returns and answers path queries from.
-void fill_lfts(const LiveSwitches& switches, const Lfts& lfts);
+void fill_lfts(const LiveSwitches& switches, const Lfts& lfts, const Execution& execution);
 
 /// Fills each new_lft from an earlier routing, less the entries whose port leads elsewhere now.
 void restore_lfts(const osm_opensm_t& osm, const Routing& earlier) noexcept;

@@ -100,7 +100,7 @@ bool RoutingService::route_subnet(Engine engine, osm_routing_engine_t& entry) no
 
 void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry) {
   const auto start = Clock::now();
-  auto [fabric, ready_vls] = take_snapshot(osm_);
+  auto [fabric, ready_vls] = take_snapshot(osm_, options_.route.execution);
   const SiteQos qos = read_site_qos(osm_, fabric, options_.route.vls);
   RouteOptions options = complete_options(options_.route, osm_, fabric, qos, log_);
   options.engine = engine;
@@ -116,7 +116,7 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   const std::optional<Transition> transition = plan_transition(*next);
   auto maps = std::make_unique<MapWriter>(osm_, next, qos);
   LiveSwitches switches = find_switches(osm_, next->fabric);
-  fill_lfts(switches, next->tables.lfts);
+  fill_lfts(switches, next->tables.lfts, options_.route.execution);
   log_.info(describe_routing(*next, Clock::now() - start));
 
   // From here on the new routing stands, and path queries are answered from it during each wait.

@@ -1,12 +1,42 @@
 #include "plugin/snapshot.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <functional>
+#include <span>
+#include <vector>
 
 namespace laneshift::plugin {
 namespace {
 
-using NodeIds = std::unordered_map<const osm_node_t*, NodeId>;
+// Ordered by address, so that a peer's id can be found without touching the peer.
+using Sources = IdVector<NodeId, osm_node_t*>;
+
+NodeId id_of(const Sources& sources, const osm_node_t* node) {
+  const auto found = std::lower_bound(sources.begin(), sources.end(), node, std::less<>());
+  const bool is_known = found != sources.end() && *found == node;
+  return is_known ? static_cast<NodeId>(found - sources.begin()) : none<NodeId>;
+}
+
+// OpenSM's ports are large and far apart, so reading them is mostly waiting for memory. GCC drops
+// the call of a function that only prefetches, unless it is inlined.
+[[gnu::always_inline]] inline void prefetch(const osm_physp_t& port) {
+  __builtin_prefetch(&port.port_info.base_lid);
+  __builtin_prefetch(&port.ext_port_info);
+  __builtin_prefetch(&port.port_guid);
+  __builtin_prefetch(&port.healthy);
+}
+
+[[gnu::always_inline]] inline void prefetch_ahead(const Sources& sources, std::size_t index) {
+  const auto ports_at = [&](std::size_t ahead) {
+    const osm_node_t* node = sources.data()[std::min(index + ahead, sources.size() - 1)];
+    return std::span(node->physp_table, node->physp_tbl_size);
+  };
+  __builtin_prefetch(&sources.data()[std::min(index + 6, sources.size() - 1)]->physp_tbl_size);
+  for (const osm_physp_t& port : ports_at(4)) prefetch(port);
+  for (const osm_physp_t& port : ports_at(2)) {
+    if (port.p_remote_physp != nullptr) prefetch(*port.p_remote_physp);
+  }
+}
 
 NodeKind kind_of(const osm_node_t& node) {
   if (node.sw != nullptr) return NodeKind::switch_node;
@@ -62,10 +92,10 @@ void read_address(const osm_opensm_t& osm, const osm_physp_t& physp, Port& port)
   if (base % (1U << lmc) == 0) port.lmc = lmc;
 }
 
-void read_link(osm_opensm_t& osm, osm_physp_t& physp, const NodeIds& ids, Port& port) {
+void read_link(osm_opensm_t& osm, osm_physp_t& physp, const Sources& sources, Port& port) {
   const osm_physp_t* peer = peer_of(physp);
-  if (peer == nullptr || !ids.contains(peer->p_node)) return;
-  port.peer = ids.at(peer->p_node);
+  if (peer != nullptr) port.peer = id_of(sources, peer->p_node);
+  if (!port.cabled()) return;
   port.peer_port = PortNumber{peer->port_num};
   port.rate = {width_of(physp), speed_of(physp)};
   port.capable_vls = vls_of_code(ib_port_info_get_vl_cap(&physp.port_info));
@@ -76,7 +106,7 @@ void read_link(osm_opensm_t& osm, osm_physp_t& physp, const NodeIds& ids, Port& 
       !(options.avoid_throttled_links && osm_link_is_throttled(&physp, options.fdr10 == 1));
 }
 
-Node read_node(osm_opensm_t& osm, osm_node_t& source, const NodeIds& ids, int& ready_vls) {
+Node read_node(osm_opensm_t& osm, osm_node_t& source, const Sources& sources, int& ready_vls) {
   Node node;
   node.kind = kind_of(source);
   node.guid = guid_of(source);
@@ -91,7 +121,7 @@ Node read_node(osm_opensm_t& osm, osm_node_t& source, const NodeIds& ids, int& r
     osm_physp_t* physp = port_of(source, raw(number));
     if (physp == nullptr) continue;
     Port& port = node.ports[number];
-    if (number != management_port) read_link(osm, *physp, ids, port);
+    if (number != management_port) read_link(osm, *physp, sources, port);
     if (number == management_port && node.enhanced_port0) {
       port.operational_vls = target_vls(osm, *physp);
     }
@@ -107,18 +137,22 @@ Node read_node(osm_opensm_t& osm, osm_node_t& source, const NodeIds& ids, int& r
 
 }  // namespace
 
-Snapshot take_snapshot(osm_opensm_t& osm) {
-  NodeIds ids;
-  ids.reserve(cl_qmap_count(&osm.subn.node_guid_tbl));
-  for (const osm_node_t& node : nodes_of(osm)) ids.emplace(&node, static_cast<NodeId>(ids.size()));
-  Snapshot snapshot;
-  Nodes nodes;
-  nodes.reserve(ids.size());
-  for (osm_node_t& node : nodes_of(osm)) {
-    nodes.push_back(read_node(osm, node, ids, snapshot.ready_vls));
-  }
-  snapshot.fabric = Fabric(std::move(nodes));
-  return snapshot;
+Snapshot take_snapshot(osm_opensm_t& osm, const Execution& execution) {
+  Sources sources;
+  for (osm_node_t& node : nodes_of(osm)) sources.push_back(&node);
+  std::sort(sources.begin(), sources.end(), std::less<>());
+
+  constexpr std::size_t batch_size = 512;
+  Nodes nodes(sources.size());
+  std::vector<int> ready_vls(sources.size() / batch_size + 1, IB_MAX_NUM_VLS);
+  parallel_for(execution, ready_vls.size(), [&](std::size_t batch, std::size_t /*worker*/) {
+    const std::size_t end = std::min(sources.size(), (batch + 1) * batch_size);
+    for (const NodeId id : IdRange<NodeId>(batch * batch_size, end)) {
+      prefetch_ahead(sources, raw(id));
+      nodes[id] = read_node(osm, *sources[id], sources, ready_vls[batch]);
+    }
+  });
+  return {Fabric(std::move(nodes)), *std::min_element(ready_vls.begin(), ready_vls.end())};
 }
 
 }  // namespace laneshift::plugin

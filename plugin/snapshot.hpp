@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/fabric/fabric.hpp"
+#include "engine/fabric/parallel.hpp"
 #include "plugin/opensm.hpp"
 
 namespace laneshift::plugin {
@@ -9,9 +10,9 @@ namespace laneshift::plugin {
 struct Snapshot {
   Fabric fabric;  ///< With the VLs that its links will have when the sweep ends.
   /// Of the ports that have yet to be given those VLs, the fewest that one has now.
-  int ready_vls = 15;
+  int ready_vls;
 };
 
-[[nodiscard]] Snapshot take_snapshot(osm_opensm_t& osm);
+[[nodiscard]] Snapshot take_snapshot(osm_opensm_t& osm, const Execution& execution);
 
 }  // namespace laneshift::plugin

@@ -38,6 +38,7 @@ void copy_tile(const Lfts& lfts, std::span<std::uint8_t* const> tables, std::siz
     tile[i] = ~Row{};
     if (first_lid + i > raw(lfts.top_lid())) continue;
     const PortNumber* ports = &lfts.tree(static_cast<Lid>(first_lid + i))[first_switch];
+    __builtin_prefetch(ports + 4 * side);
     if (switches == side) {
       std::memcpy(&tile[i], ports, side);
     } else {
@@ -52,17 +53,18 @@ void copy_tile(const Lfts& lfts, std::span<std::uint8_t* const> tables, std::siz
 
 }  // namespace
 
-void transpose(const Lfts& lfts, std::span<std::uint8_t* const> tables,
-               std::size_t lid_count) noexcept {
+void transpose(const Lfts& lfts, std::span<std::uint8_t* const> tables, std::size_t lid_count,
+               const Execution& execution) {
   // The trees of one band of LIDs stay in the cache while every switch takes its part.
   constexpr std::size_t band = 256;
-  for (std::size_t first = 0; first < lid_count; first += band) {
+  parallel_for(execution, (lid_count + band - 1) / band, [&](std::size_t item, std::size_t) {
+    const std::size_t first = item * band;
     const std::size_t end = std::min(first + band, lid_count);
     for (std::size_t first_switch = 0; first_switch < tables.size(); first_switch += side) {
       for (std::size_t lid = first; lid < end; lid += side)
         copy_tile(lfts, tables, first_switch, lid);
     }
-  }
+  });
 }
 
 }  // namespace laneshift::plugin
