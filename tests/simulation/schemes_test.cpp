@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -215,6 +217,86 @@ TEST(Torus, SchemesRefuseOtherFabrics) {
     EXPECT_THAT([&] { (void)find_scheme("torus-dor").make(fabric, {}); },
                 ThrowsMessage<InputError>(HasSubstr("whole tori and meshes")));
   }
+}
+
+// Packets with many ways out seldom deadlock even where they could, so floods prove little about
+// the adaptive schemes. These tests follow every move instead.
+using Buffer = std::pair<ChannelId, Vl>;
+using VisitMove = std::function<void(Buffer held, Buffer wanted, const Move&)>;
+
+/// Visits the moves of the highest tier, which a packet is left with when all else is full.
+void visit_last_resorts(const Fabric& fabric, const Policy& policy, Packet packet,
+                        const VisitMove& visit) {
+  const std::vector<std::uint32_t> idle(max_port_number + 1);
+  Random random(1);
+  const EndPort& source = fabric.end_port(packet.source);
+  std::set<Buffer> seen;
+  for (std::vector<Buffer> open{{none<ChannelId>, Vl{0}}}; !open.empty();) {
+    const auto [held, vl] = open.back();
+    open.pop_back();
+    const bool first = held == none<ChannelId>;
+    const SwitchId at = first ? source.home : fabric.channel(held).to;
+    Moves moves;
+    policy.route(packet,
+                 {at, first ? source.home_port : fabric.channel(held).to_port, vl, idle, random},
+                 moves);
+    const int last_tier = std::ranges::max(moves, {}, &Move::tier).tier;
+    for (const Move& move : moves) {
+      const Buffer wanted{fabric.channel_at(at, move.port), move.vl};
+      if (wanted.first == none<ChannelId>) continue;
+      if (seen.insert(wanted).second) open.push_back(wanted);
+      if (!first && move.tier == last_tier) visit({held, vl}, wanted, move);
+    }
+  }
+}
+
+void visit_last_resorts(const Fabric& fabric, std::string_view scheme, const VisitMove& visit) {
+  const auto policy = find_scheme(scheme).make(fabric, {});
+  const std::vector<EndPortId> hosts = make_traffic(fabric, "uniform").hosts;
+  for (const EndPortId source : hosts) {
+    for (const EndPortId destination : hosts) {
+      visit_last_resorts(fabric, *policy, {source, destination}, visit);
+    }
+  }
+}
+
+bool last_resorts_hold_a_cycle(const Fabric& fabric, std::string_view scheme) {
+  std::map<Buffer, std::set<Buffer>> waits;
+  visit_last_resorts(fabric, scheme,
+                     [&](Buffer held, Buffer wanted, const Move&) { waits[held].insert(wanted); });
+  const auto can_drain = [&](const auto& entry) {
+    return std::ranges::none_of(entry.second, [&](Buffer next) { return waits.contains(next); });
+  };
+  while (std::erase_if(waits, can_drain) > 0) continue;
+  return !waits.empty();
+}
+
+TEST(Adaptive, WhatAPacketCanAlwaysWaitForHoldsNoCycle) {
+  const Fabric torus = make_torus({.geometry = {6, 5}});
+  EXPECT_FALSE(last_resorts_hold_a_cycle(torus, "torus-adaptive"));
+  for (const Fabric& fabric :
+       {torus, make_random_regular({.switches = 50, .degree = 4, .hosts = 1})}) {
+    EXPECT_FALSE(last_resorts_hold_a_cycle(fabric, "adaptive-hiry"));
+    EXPECT_FALSE(last_resorts_hold_a_cycle(fabric, "duato"));
+  }
+}
+
+TEST(Adaptive, OfarsRingIsOneCycleThatNobodyEntersWithoutLeavingAFreeSlot) {
+  const Fabric fabric = make_dragonfly({.h = 2, .p = 1, .groups = 3});
+  std::map<Buffer, Buffer> next;
+  visit_last_resorts(fabric, "ofar", [&](Buffer held, Buffer wanted, const Move& move) {
+    const bool enters = held.second != wanted.second;
+    ASSERT_EQ(move.room, enters ? 2 : 1);
+    if (enters) return;
+    ASSERT_EQ(next.try_emplace(held, wanted).first->second, wanted);
+  });
+  std::set<SwitchId> passed;
+  Buffer at = next.begin()->first;
+  for (std::size_t step = 0; step < next.size(); ++step, at = next.at(at)) {
+    passed.insert(fabric.channel(at.first).to);
+  }
+  EXPECT_EQ(at, next.begin()->first);
+  EXPECT_EQ(passed.size(), fabric.switch_count());
 }
 
 }  // namespace
