@@ -72,7 +72,7 @@ void put_end_port(std::ostream& out, const osm_port_t& port) {
   if (!state.summary.has_path_sls) return;
   const osm_routing_engine& engine = *state.osm->routing_engine_used;
   std::vector<std::uint8_t> sls(state.summary.lids);
-  for (std::uint16_t to = 1; to < sls.size(); ++to) {
+  for (std::size_t to = 1; to < sls.size(); ++to) {
     if (osm_get_port_by_lid_ho(&state.osm->subn, to) == nullptr) continue;
     sls[to] = engine.path_sl(engine.context, 0, lid, cl_hton16(to));
   }

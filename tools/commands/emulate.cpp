@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <ostream>
@@ -25,7 +26,7 @@ struct Options {
   std::string fabric;
   std::string engine = "auto";
   std::optional<int> vls;
-  int lmc = 0;
+  std::optional<int> lmc;
   int time_limit = 3600;
   std::string log;
   RouteOptions routing;
@@ -47,13 +48,20 @@ void add_plugin_options(Command& command, Options& options) {
   }
 }
 
+// OpenSM gives all hosts one LMC.
+int highest_lmc(const Fabric& fabric) {
+  int highest = 0;
+  for (const EndPort& end : fabric.end_ports()) highest = std::max<int>(highest, end.lmc);
+  return highest;
+}
+
 ManagerOptions manager_options(const Options& options, const Fabric& fabric) {
   ManagerOptions manager = options_for_engine(options.engine, options.vls);
   if (!manager.plugin && !options.plugin_options.empty()) {
     throw InputError(fmt::format("{} is a stock engine, and does not take{}", options.engine,
                                  printable(options.plugin_options)));
   }
-  manager.lmc = options.lmc;
+  manager.lmc = highest_lmc(fabric);
   manager.plugin_options += options.plugin_options;
   if (!options.routing.groups_file.empty()) {
     std::ostringstream text;
@@ -104,7 +112,8 @@ Sweep bring_up(Emulator& emulator, const ManagerOptions& settings, const Options
 
 ExitCode emulate(const Options& options, Console& console) {
   const auto warn = [&](const std::string& message) { console.warn(message); };
-  const Fabric fabric = assign_lids(read_fabric(options.fabric, warn), options.lmc);
+  const Fabric given = read_fabric(options.fabric, warn);
+  const Fabric fabric = assign_lids(given, options.lmc.value_or(highest_lmc(given)));
   const ManagerOptions settings = manager_options(options, fabric);
   Emulator emulator(fabric, console.progress());
   const Sweep sweep = bring_up(emulator, settings, options, console);
@@ -113,10 +122,12 @@ ExitCode emulate(const Options& options, Console& console) {
 
   const std::size_t reached = live.subnet.fabric.switch_count();
   if (reached < fabric.switch_count()) {
+    const bool split = connected_parts(fabric).size() > 1;
     live.subnet.tables.gaps.push_back(
         {none<SwitchId>,
-         fmt::format("OpenSM reaches only {} of the {} switches, as the fabric is in {}", reached,
-                     fabric.switch_count(), counted(connected_parts(fabric).size(), "part"))});
+         fmt::format("OpenSM reaches only {} of the {} switches, as {}", reached,
+                     fabric.switch_count(),
+                     split ? "the fabric is split" : "a directed route has at most 63 hops")});
   }
   const std::vector<std::string> messages = plugin_messages(sweep.log);
   std::string heading = fmt::format("OpenSM brought the subnet up under ibsim, with {} on {}\n",
@@ -147,7 +158,8 @@ void add_emulate_command(Command& program) {
       .show_default();
   command.option("--vls", options->vls, "Data VLs; by default 2, or 8 for a stock engine")
       .range(1, 8);
-  command.option("--lmc", options->lmc, "Give each host 2^LMC LIDs").range(0, max_lmc);
+  command.option("--lmc", options->lmc, "Give each host 2^LMC LIDs; by default as in the file")
+      .range(0, max_lmc);
   add_plugin_options(command, *options);
   add_audit_options(command, options->audit);
   command.option("--log", options->log, "Save OpenSM's log").value_name("FILE");

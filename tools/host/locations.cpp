@@ -45,7 +45,7 @@ fs::path find_ibsim_library() {
   if (const char* chosen = std::getenv("LANESHIFT_UMAD2SIM")) {
     candidates.push_back(fs::absolute(chosen));
   } else {
-    for (const fs::path folder : {"/usr/lib/" LANESHIFT_MULTIARCH, "/usr/lib64", "/usr/lib",
+    for (const fs::path folder : {LANESHIFT_MULTIARCH_DIR, "/usr/lib64", "/usr/lib",
                                   "/usr/local/lib64", "/usr/local/lib"}) {
       candidates.push_back(folder / "umad2sim/libumad2sim.so");
     }

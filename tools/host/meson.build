@@ -10,7 +10,7 @@ tool_deps += declare_dependency(
     cpp_args: [
       '-DLANESHIFT_LIBDIR="@0@"'.format(get_option('libdir')),
       '-DLANESHIFT_PRIVATE_DIR="@0@"'.format(private_dir),
-      '-DLANESHIFT_MULTIARCH="@0@"'.format(multiarch),
+      '-DLANESHIFT_MULTIARCH_DIR="/usr/lib/@0@"'.format(multiarch),
     ],
     dependencies: engine_dep,
   ),
