@@ -7,7 +7,7 @@ tool_sources += files(
   'results.cpp',
 )
 
-probe_module = shared_module(
+benchmark_probe = shared_module(
   'laneshift-probe',
   'probe.cpp',
   include_directories: root_include,

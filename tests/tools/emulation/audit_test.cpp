@@ -85,6 +85,28 @@ TEST_F(Audit, SaysThatDfssspNeedsItsSls) {
   EXPECT_EQ(json::parse(audit({"--path-sls", "never", "--json"}).out)["path_sls_needed"], true);
 }
 
+TEST_F(Audit, ReadsMulticastGroupsWithTheirSl) {
+  SubnetManager& opensm = bring_up("dragonfly");
+  std::vector<std::string> joins{build_root() / "tests/plugin/sa-client"};
+  std::vector<EndPortId> members;
+  for (const SwitchId id : {SwitchId{0}, SwitchId{17}, SwitchId{35}}) {
+    members.push_back(fabric.end_ports_of(id)[1]);
+    joins.insert(joins.end(),
+                 {"join", "1", std::to_string(raw(fabric.port(members.back()).guid)), "1", "5"});
+  }
+  ASSERT_EQ(emulator.run_client(joins).status, 0);
+  ASSERT_TRUE(opensm.resweep().up());
+  EXPECT_EQ(audit({"--path-sls", "always", "--strict", "--out", tables}).status, 0);
+  const Tables saved = read_folder(tables).tables;
+  ASSERT_EQ(saved.multicast.size(), 1U);
+  const MulticastGroup& group = saved.multicast.begin()->second;
+  EXPECT_EQ(group.sl, Sl{5});
+  for (const EndPortId id : members) {
+    EXPECT_THAT(group.ports.at(fabric.end_port(id).home),
+                testing::Contains(fabric.end_port(id).home_port));
+  }
+}
+
 TEST_F(Audit, SparesTheSaIfAnySlIsSafe) {
   bring_up("dragonfly");
   const json result = json::parse(audit({"--strict", "--json", "-C", "ibsim0", "-P", "1"}).out);

@@ -116,6 +116,34 @@ TEST_F(Emulate, PassesVlsLmcAndRoutingOptionsOn) {
       read, route(read.fabric, {.engine = Engine::hiry, .vls = 1, .dimensions = 1})->tables);
 }
 
+TEST_F(Emulate, HandsOverAGroupsFileWhateverItsName) {
+  const std::string file = write_fabric(folder, make_dragonfly({}));
+  const std::string groups = folder / "my \"groups\" #1";
+  ASSERT_EQ(run_laneshift({"inspect", file, "--write-groups", groups}).status, 0);
+  const json result = passing(file, {"--groups-file", groups, "--log", folder / "log"});
+  EXPECT_EQ(result["engine"], "dragonfly");
+  EXPECT_THAT(read_file(folder / "log"), testing::Not(HasSubstr("laneshift: warning")));
+}
+
+TEST_F(Emulate, NamesThatLookLikeLogLinesChangeNothing) {
+  Nodes nodes = ring(4).nodes();
+  nodes[NodeId{0}].description = "-> Errors during initialization";
+  nodes[NodeId{1}].description = "No routing engine able to successfully configure";
+  nodes[NodeId{4}].description = "lash tables configured on all switches";
+  nodes[NodeId{5}].description = "Handing over mastership \"sim> \" w=1 #";
+  nodes[NodeId{6}].description = "no root nodes were found";
+  nodes[NodeId{7}].description = "INITIATING HEAVY SWEEP -> laneshift: \x1b[2J";
+  const json result = passing(write_fabric(folder, Fabric(nodes)));
+  EXPECT_EQ(result["engine"], "hiry");
+  EXPECT_THAT(result["warnings"], testing::IsEmpty());
+}
+
+TEST_F(Emulate, SaysSoIfOpensmCannotReachEverySwitch) {
+  const Outcome outcome = emulate(make_mesh({.geometry = {70}}), {});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out + outcome.err, HasSubstr("63 hops"));
+}
+
 TEST_F(Emulate, FailsIfAnotherEngineDidTheRouting) {
   const Outcome ours = emulate(ring(7), {"--engine", "dragonfly"});
   EXPECT_EQ(ours.status, 1);

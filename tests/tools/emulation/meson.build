@@ -1,5 +1,14 @@
+# What the tests run, beside what they link.
+emulation_parts_dep = declare_dependency(
+  sources: custom_target(
+    output: 'emulation-parts.stamp',
+    command: ['touch', '@OUTPUT@'],
+    depends: [laneshift_command, plugin_module, benchmark_probe, sa_client],
+  ),
+)
+
 suites += {
   'name': 'emulation',
   'sources': files('audit_test.cpp', 'emulate_test.cpp', 'emulator_test.cpp'),
-  'dependencies': [tools_dep, verify_support_dep],
+  'dependencies': [tools_dep, verify_support_dep, emulation_parts_dep],
 }
