@@ -34,10 +34,11 @@ struct Options {
   AuditOptions audit;
 };
 
-// Each is checked here, where an error can stop the run, and handed to the plugin as text.
+// Each is checked here, where an error can stop the run, and handed to the plugin as text. Those
+// about reroutes are left out, as there is only one sweep.
 void add_plugin_options(Command& command, Options& options) {
   for (const OptionSpec& spec : route_option_specs()) {
-    if (spec.name == "engine" || spec.name == "vls") continue;
+    if (spec.name == "vls" || spec.name == "rebalance" || spec.name == "drift") continue;
     const std::string name = fmt::format("--{}", spec.name);
     command.parsed_option(name, std::string(spec.value_name), std::string(spec.help),
                           [&options, spec, name](const std::string& value) {
@@ -110,6 +111,32 @@ Sweep bring_up(Emulator& emulator, const ManagerOptions& settings, const Options
   }
 }
 
+// Under ibsim path SLs take a query for each pair, which most stock engines make needless.
+LiveSubnet read_back(Emulator& emulator, const Options& options) {
+  ReadScope scope = options.audit.scope;
+  const bool all_on_sl_0 =
+      scope.path_sls == AskPathSls::if_they_matter && !may_assign_sls(options.engine);
+  if (all_on_sl_0) scope.path_sls = AskPathSls::never;
+  LiveSubnet live = emulator.read_back(scope, {.limit = Seconds(options.time_limit)});
+  if (!all_on_sl_0) return live;
+  const Fabric& fabric = live.subnet.fabric;
+  PathSls& sls = live.subnet.tables.path_sls.emplace(fabric, PathSls::Sources::by_switch);
+  for (const EndPort& destination : fabric.end_ports()) {
+    for (const Lid lid : destination.lids()) {
+      for (const SwitchId id : fabric.switches()) sls.at(fabric.end_ports_of(id)[0], lid) = Sl{0};
+    }
+  }
+  return live;
+}
+
+int operational_vls(const Fabric& fabric) {
+  int vls = 1;
+  for (const Node& node : fabric.nodes()) {
+    for (const Port& port : node.ports) vls = std::max<int>(vls, port.operational_vls);
+  }
+  return vls;
+}
+
 ExitCode emulate(const Options& options, Console& console) {
   const auto warn = [&](const std::string& message) { console.warn(message); };
   const Fabric given = read_fabric(options.fabric, warn);
@@ -117,7 +144,7 @@ ExitCode emulate(const Options& options, Console& console) {
   const ManagerOptions settings = manager_options(options, fabric);
   Emulator emulator(fabric, console.progress());
   const Sweep sweep = bring_up(emulator, settings, options, console);
-  LiveSubnet live = emulator.read_back(options.audit.scope, {.limit = Seconds(options.time_limit)});
+  LiveSubnet live = read_back(emulator, options);
   live.subnet.fabric = with_labels_of(fabric, live.subnet.fabric);
 
   const std::size_t reached = live.subnet.fabric.switch_count();
@@ -130,13 +157,15 @@ ExitCode emulate(const Options& options, Console& console) {
                      split ? "the fabric is split" : "a directed route has at most 63 hops")});
   }
   const std::vector<std::string> messages = plugin_messages(sweep.log);
-  std::string heading = fmt::format("OpenSM brought the subnet up under ibsim, with {} on {}\n",
-                                    sweep.engine, counted(settings.vls, "VL"));
+  const int vls = operational_vls(live.subnet.fabric);
+  std::string heading =
+      fmt::format("OpenSM brought the subnet up under ibsim, with {} on links of {}\n",
+                  sweep.engine, counted(vls, "VL"));
   for (const std::string& message : messages) heading += fmt::format("  {}\n", message);
   heading += fmt::format("Read the tables back from {}\n", counted(reached, "switch", "switches"));
-  return report_audit(
-      live, options.audit, heading,
-      {{"engine", sweep.engine}, {"vls", settings.vls}, {"plugin_messages", messages}}, console);
+  return report_audit(live, options.audit, heading,
+                      {{"engine", sweep.engine}, {"vls", vls}, {"plugin_messages", messages}},
+                      console);
 }
 
 }  // namespace

@@ -53,6 +53,11 @@ std::vector<std::string> ibsim_arguments(const Fabric& fabric) {
           "fabric.topo"};
 }
 
+std::string last_line(std::string_view text) {
+  text = text.substr(0, text.rfind('\n'));
+  return printable(text.substr(text.rfind('\n') + 1));
+}
+
 // Socket names are shared by all users of a host, whatever their temporary folders.
 std::string socket_variable(const Scratch& scratch) {
   return "IBSIM_SOCKNAME=" + scratch.path().filename().string();
@@ -176,7 +181,7 @@ Finished Emulator::run_client(const std::vector<std::string>& arguments,
   Process client(launch);
   client.close_input();
   const auto ended = [&] {
-    if (progress_) progress_("Querying the emulated fabric", 0, 0);
+    if (progress_) progress_(last_line(file_text(launch.output)), 0, 0);
     if (ibsim_->status()) await_prompt();
     return client.status().has_value();
   };

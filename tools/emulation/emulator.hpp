@@ -49,7 +49,8 @@ class Emulator {
   /// Puts back what unlink pulled.
   void relink(Guid node, std::optional<PortNumber> port = {});
 
-  /// Runs a program such as saquery on the emulated fabric, to its end.
+  /// Runs a program such as saquery on the emulated fabric, to its end. Its last line of output is
+  /// the progress that is shown meanwhile.
   Finished run_client(const std::vector<std::string>& arguments, const ClientOptions& options = {});
   /// Reads from the switches what can be reached now.
   [[nodiscard]] LiveSubnet read_back(const ReadScope& scope = {},

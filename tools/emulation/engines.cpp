@@ -45,6 +45,10 @@ bool is_our_engine(const std::string& engine) {
   return engine == "auto" || engine == "dragonfly" || engine == "hiry";
 }
 
+bool may_assign_sls(const std::string& engine) {
+  return is_our_engine(engine) || engine == "lash" || engine == "dfsssp" || engine == "nue";
+}
+
 ManagerOptions options_for_engine(const std::string& engine, std::optional<int> vls) {
   ManagerOptions options{.engines = engine + ",no_fallback", .plugin = is_our_engine(engine)};
   options.vls = vls.value_or(options.plugin ? 2 : 8);

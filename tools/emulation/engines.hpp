@@ -12,6 +12,8 @@ namespace laneshift::tools {
 /// auto, dragonfly and hiry, then the stock engines that need no file of their own.
 [[nodiscard]] std::vector<std::string> engine_names();
 [[nodiscard]] bool is_our_engine(const std::string& engine);
+/// False for an engine under which the SA puts every path on SL 0, unless a QoS policy is set.
+[[nodiscard]] bool may_assign_sls(const std::string& engine);
 
 /// QoS on, and no fallback to minhop. By default ours get 2 VLs and a stock engine 8.
 [[nodiscard]] ManagerOptions options_for_engine(const std::string& engine,

@@ -27,8 +27,8 @@ AskPathSls parse_when(const std::string& word) {
 void add_audit_options(Command& command, AuditOptions& options) {
   command.parsed_option(
       "--path-sls", "WHEN",
-      "When to ask the SA for the SL of each path, one query a pair: needed (the default: only "
-      "if some SL is unsafe), always or never",
+      "When to ask the SA for the SL of each path: needed (the default: only "
+      "if some SL is unsafe or dropped), always or never",
       [&options](const std::string& word) { options.scope.path_sls = parse_when(word); });
   command.flag("--strict", options.strict, "Exit 1 unless all five verdicts are safe");
   command.option("--out", options.out, "Save the tables in a folder that `check` reads")
@@ -58,7 +58,7 @@ ExitCode report_audit(const LiveSubnet& live, const AuditOptions& options,
   if (console.json()) {
     result["peak_load"] = quality.peak_load;
     result["stretch"] = quality.stretch;
-    result["path_sls_read"] = tables.path_sls.has_value();
+    result["path_sls_known"] = tables.path_sls.has_value();
     result.update(verdicts_json(fabric, verdicts, options.strict));
     console.print_json(result);
   }

@@ -62,6 +62,13 @@ bool carries_data(ibnd_port_t* port) {
          port->remoteport->remoteport == port;
 }
 
+bool answered(ibnd_port_t* port) { return field_of(port, IB_PORT_STATE_F) != 0; }
+
+bool leads_to_silence(ibnd_port_t* port) {
+  return field_of(port, IB_PORT_STATE_F) > port_down && port->portnum != 0 &&
+         field_of(port, IB_PORT_PHYS_STATE_F) == physical_link_up && !answered(port->remoteport);
+}
+
 Node node_of(ibnd_node_t* found, const std::map<const ibnd_node_t*, NodeId>& ids) {
   const auto info = [&](MAD_FIELDS field) { return mad_get_field(found->info, 0, field); };
   Node node{.kind = found->type == IB_NODE_SWITCH   ? NodeKind::switch_node
@@ -160,15 +167,13 @@ LiveSubnet Discovery::subnet() const {
     for (const PortNumber number : node.ports.ids()) {
       ibnd_port_t* port = nodes_[id]->ports[raw(number)];
       const auto place = [&] { return fmt::format("port {} of {}", raw(number), name_of(node)); };
-      if (port == nullptr || field_of(port, IB_PORT_STATE_F) == 0) {
+      if (!answered(port)) {
         if (node.is_switch()) gaps.push_back({fabric_.as_switch(id), place() + " did not answer"});
-      } else if (number == management_port || node.ports[number].cabled()) {
-        continue;
-      } else if (port->remoteport != nullptr) {
-        if (port < port->remoteport) idle_links.push_back(place());
-      } else if (field_of(port, IB_PORT_STATE_F) > port_down &&
-                 field_of(port, IB_PORT_PHYS_STATE_F) == physical_link_up) {
-        gaps.push_back({none<SwitchId>, "the node behind " + place() + " did not answer"});
+      } else if (leads_to_silence(port)) {
+        gaps.push_back({fabric_.as_switch(id), "the node behind " + place() + " did not answer"});
+      } else if (port->remoteport != nullptr && !node.ports[number].cabled() &&
+                 port < port->remoteport) {
+        idle_links.push_back(place());
       }
     }
   }
@@ -181,6 +186,12 @@ LiveSubnet Discovery::subnet() const {
     }
   }
   return live;
+}
+
+bool Discovery::leads_to_unknown(SwitchId id, PortNumber number) const {
+  if (number == management_port || raw(number) >= fabric_.port_slots(id)) return false;
+  ibnd_port_t* port = nodes_[Fabric::node_id(id)]->ports[raw(number)];
+  return !answered(port) || leads_to_silence(port);
 }
 
 unsigned Discovery::switch_field(SwitchId id, MAD_FIELDS field) const {

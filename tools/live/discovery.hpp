@@ -17,6 +17,8 @@ class Discovery {
   /// The fabric, with empty tables whose gaps name the ports and nodes that did not answer.
   [[nodiscard]] LiveSubnet subnet() const;
 
+  /// Whether this port, or the node behind it, did not answer. The fabric has no cable there.
+  [[nodiscard]] bool leads_to_unknown(SwitchId id, PortNumber port) const;
   /// A field of the SwitchInfo that was read.
   [[nodiscard]] unsigned switch_field(SwitchId id, MAD_FIELDS field) const;
   /// A field of the PortInfo that was read; 0 if the port did not answer.

@@ -1,4 +1,4 @@
-// Reads a running subnet through a local port. Every packet that it sends is a Get.
+// Reads a running subnet through a local port. Every packet that it sends is a query.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +12,13 @@ namespace laneshift::tools {
 
 enum class AskPathSls : std::uint8_t {
   never,
-  if_they_matter,  ///< Not if all SLs are mapped alike, or the tables are safe on any SL.
+  if_they_matter,  ///< Only if some SL is dropped, or is unsafe for hosts or SHARP nodes.
   always,
 };
 
 /// What to read beyond the topology, LFTs, SL2VL maps and MFTs.
 struct ReadScope {
-  /// One query to the SA for each pair of an end port and a LID, and for each multicast group.
+  /// These come from the SA, with the multicast groups' SLs. Under ibsim, that is a query a pair.
   AskPathSls path_sls = AskPathSls::never;
   bool arbitration = true;
 };

@@ -2,7 +2,14 @@ live_deps = [engine_dep, dependency('libibnetdisc'), dependency('libibmad'), dep
 live_dep = declare_dependency(
   link_with: static_library(
     'laneshift-live',
-    files('discovery.cpp', 'handover.cpp', 'live_subnet.cpp', 'node_tables.cpp', 'query_port.cpp'),
+    files(
+      'discovery.cpp',
+      'handover.cpp',
+      'live_subnet.cpp',
+      'node_tables.cpp',
+      'path_records.cpp',
+      'query_port.cpp',
+    ),
     dependencies: live_deps,
     override_options: ['optimization=1'],
   ),

@@ -68,7 +68,7 @@ class TableReader {
     const std::optional<ib_dr_path_t> path = discovery_.path_to(at);
     if (!path) return fail(at.node, what, "is too many hops away for");
     port_.ask_node(*path, attribute, modifier, [=, this](const Answer& answer) {
-      if (answer.status == Answer::Status::given) return take(answer.data);
+      if (answer.status == Answer::Status::given) return take(answer.records.front());
       fail(at.node, what, answer.status == Answer::Status::silent ? "did not answer" : "refused");
     });
   }
@@ -90,7 +90,9 @@ class TableReader {
           [=, this](const std::uint8_t* ports) {
             for (const Lid lid : IdRange<Lid>(first, std::min(first + lft_block, top + 1))) {
               if (fabric_.owner(lid) == none<EndPortId>) continue;
-              tables_.lfts.at(id, lid) = PortNumber{ports[raw(lid) - first]};
+              // A route into the unknown is unread, which is not the same as lost.
+              const PortNumber out{ports[raw(lid) - first]};
+              if (!discovery_.leads_to_unknown(id, out)) tables_.lfts.at(id, lid) = out;
             }
           });
     }
@@ -116,9 +118,9 @@ class TableReader {
   void add_members(SwitchId id, Lid group, std::size_t lowest, unsigned mask) {
     for (std::size_t port = lowest; mask != 0 && port < fabric_.port_slots(id);
          ++port, mask >>= 1) {
-      if ((mask & 1U) == 0) continue;
-      std::vector<PortNumber>& ports = tables_.multicast[group].ports[id];
       const auto number = static_cast<PortNumber>(port);
+      if ((mask & 1U) == 0 || discovery_.leads_to_unknown(id, number)) continue;
+      std::vector<PortNumber>& ports = tables_.multicast[group].ports[id];
       ports.insert(std::upper_bound(ports.begin(), ports.end(), number), number);
     }
   }

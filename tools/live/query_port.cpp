@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <infiniband/umad.h>
 
+#include <cerrno>
 #include <cstring>
 #include <stdexcept>
 #include <string_view>
@@ -20,6 +21,15 @@ struct alignas(ib_user_mad_t) Packet {
 
 std::string name_of(const PortOptions& options) {
   return fmt::format("port {} of {}", options.port, printable(options.adapter));
+}
+
+std::vector<std::uint8_t*> records_of_table(std::uint8_t* mad, std::size_t size) {
+  const std::size_t stride = std::size_t{8} * mad_get_field(mad, 0, IB_SA_ATTROFFS_F);
+  std::vector<std::uint8_t*> records;
+  for (std::size_t at = IB_SA_DATA_OFFS; stride > 0 && at + stride <= size; at += stride) {
+    records.push_back(mad + at);
+  }
+  return records;
 }
 
 }  // namespace
@@ -53,11 +63,11 @@ PortOptions choose_port(PortOptions options) {
   return options;
 }
 
-QueryPort::QueryPort(const PortOptions& options) : options_(options) {
+QueryPort::QueryPort(const PortOptions& options) : options_(options), inbox_(sizeof(Packet)) {
   port_ = umad_open_port(options.adapter.c_str(), options.port);
   if (port_ >= 0) {
     node_agent_ = umad_register(port_, IB_SMI_DIRECT_CLASS, 1, 0, nullptr);
-    administrator_agent_ = umad_register(port_, IB_SA_CLASS, 2, 0, nullptr);
+    administrator_agent_ = umad_register(port_, IB_SA_CLASS, 2, /*rmpp_version=*/1, nullptr);
   }
   umad_port_t local{};
   if (node_agent_ < 0 || administrator_agent_ < 0 ||
@@ -88,10 +98,10 @@ void QueryPort::ask_node(const ib_dr_path_t& path, unsigned attribute, unsigned 
   ask(std::move(question));
 }
 
-void QueryPort::ask_administrator(unsigned attribute, std::uint64_t mask, const Record& record,
-                                  Handler handler) {
-  if (administrator_.lid == 0) return handler({Answer::Status::silent, nullptr});
-  Question question{{}, administrator_, record, std::move(handler), options_.retries};
+void QueryPort::ask_administrator(Wanted wanted, unsigned attribute, std::uint64_t mask,
+                                  const Record& record, Handler handler) {
+  if (administrator_.lid == 0) return handler({Answer::Status::silent});
+  Question question{{}, administrator_, record, std::move(handler), options_.retries, wanted};
   question.rpc.mgtclass = IB_SA_CLASS;
   question.rpc.attr = {attribute, 0};
   question.rpc.dataoffs = IB_SA_DATA_OFFS;
@@ -106,7 +116,8 @@ void QueryPort::ask(Question question) {
 }
 
 void QueryPort::send(Question question) {
-  question.rpc.method = IB_MAD_METHOD_GET;
+  question.rpc.method =
+      question.wanted == Wanted::table ? IB_MAD_METHOD_GET_TABLE : IB_MAD_METHOD_GET;
   question.rpc.trid = ++last_transaction_;
   Packet packet;
   const int size =
@@ -121,18 +132,20 @@ void QueryPort::send(Question question) {
 
 void QueryPort::retry(Question question) {
   if (question.retries_left-- > 0) return send(std::move(question));
-  question.handler({Answer::Status::silent, nullptr});
+  question.handler({Answer::Status::silent});
 }
 
 void QueryPort::receive() {
-  Packet packet;
-  int size = IB_MAD_SIZE;
+  int size = static_cast<int>(inbox_.size() - sizeof(ib_user_mad_t));
   // The kernel hands back a query that timed out, so waiting longer than that is an exception.
-  if (umad_recv(port_, &packet, &size, 2 * options_.timeout_ms) < 0) {
+  const int result = umad_recv(port_, inbox_.data(), &size, 2 * options_.timeout_ms);
+  // A table comes as one long packet, which waits until there is room for it.
+  if (result == -ENOSPC) return inbox_.resize(2 * inbox_.size());
+  if (result < 0) {
     for (auto& lost : std::exchange(in_flight_, {})) retry(std::move(lost.second));
     return;
   }
-  auto* mad = static_cast<std::uint8_t*>(umad_get_mad(&packet));
+  auto* mad = static_cast<std::uint8_t*>(umad_get_mad(inbox_.data()));
   // The upper half of a transaction id is the kernel's.
   auto found =
       in_flight_.extract(static_cast<std::uint32_t>(mad_get_field64(mad, 0, IB_MAD_TRID_F)));
@@ -140,9 +153,11 @@ void QueryPort::receive() {
   Question& question = found.mapped();
   constexpr unsigned busy = 1;
   const unsigned status = mad_get_field(mad, 0, IB_DRSMP_STATUS_F);
-  if (umad_status(&packet) != 0 || (status & busy) != 0) return retry(std::move(question));
-  question.handler(status == 0 ? Answer{Answer::Status::given, mad + question.rpc.dataoffs}
-                               : Answer{Answer::Status::refused, nullptr});
+  if (umad_status(inbox_.data()) != 0 || (status & busy) != 0) return retry(std::move(question));
+  if (status != 0) return question.handler({Answer::Status::refused});
+  question.handler({Answer::Status::given, question.wanted == Wanted::table
+                                               ? records_of_table(mad, size)
+                                               : std::vector{mad + question.rpc.dataoffs}});
 }
 
 void QueryPort::finish() {

@@ -1,4 +1,5 @@
-// Asks many questions of a fabric with a bounded number in flight. It can only build Gets.
+// Asks many questions of a fabric with a bounded number in flight. It can only build Get and
+// GetTable.
 #pragma once
 
 #include <infiniband/mad.h>
@@ -7,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <vector>
 
 #include "tools/live/live_subnet.hpp"
 
@@ -15,7 +17,8 @@ namespace laneshift::tools {
 struct Answer {
   enum class Status : std::uint8_t { given, refused, silent };
   Status status;
-  std::uint8_t* data;  ///< The attribute, if it was given.
+  /// The attribute, or a table's records, if it was given.
+  std::vector<std::uint8_t*> records{};
 };
 
 class QueryPort {
@@ -31,9 +34,11 @@ class QueryPort {
   /// Asks a node by directed route, which works whatever the LFTs hold. Handlers run inside later
   /// calls, and must not ask anything themselves.
   void ask_node(const ib_dr_path_t& path, unsigned attribute, unsigned modifier, Handler handler);
-  /// Asks the subnet administrator for the one record that matches in the masked components.
-  void ask_administrator(unsigned attribute, std::uint64_t mask, const Record& record,
-                         Handler handler);
+  /// Asks the subnet administrator for one record, or the table of all, that match in the masked
+  /// components.
+  enum class Wanted : std::uint8_t { one, table };
+  void ask_administrator(Wanted wanted, unsigned attribute, std::uint64_t mask,
+                         const Record& record, Handler handler);
   /// Waits until every question has had its handler called.
   void finish();
 
@@ -44,6 +49,7 @@ class QueryPort {
     Record payload;
     Handler handler;
     int retries_left;
+    Wanted wanted = Wanted::one;
   };
   void ask(Question question);
   void send(Question question);
@@ -57,6 +63,7 @@ class QueryPort {
   ib_portid_t administrator_{};
   std::uint32_t last_transaction_ = 0;
   std::map<std::uint32_t, Question> in_flight_;
+  std::vector<std::uint8_t> inbox_;
 };
 
 /// The options with the adapter and port filled in. Throws InputError if there is no such port, or

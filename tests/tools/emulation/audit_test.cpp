@@ -17,8 +17,11 @@ using testing::HasSubstr;
 
 class Audit : public testing::Test {
  protected:
-  SubnetManager& bring_up(const std::string& engine) {
+  SubnetManager& bring_up(const std::string& engine, const std::vector<std::string>& config = {},
+                          const std::map<std::string, std::string>& files = {}) {
     ManagerOptions options = options_for_engine(engine);
+    options.config = config;
+    options.files = files;
     if (engine == "updn") options = with_root(options, emulator.default_node());
     options.config.emplace_back("sweep_interval 0");
     SubnetManager& opensm = emulator.start_manager(options);
@@ -94,7 +97,8 @@ TEST_F(Audit, ReadsMulticastGroupsWithTheirSl) {
     joins.insert(joins.end(),
                  {"join", "1", std::to_string(raw(fabric.port(members.back()).guid)), "1", "5"});
   }
-  ASSERT_EQ(emulator.run_client(joins).status, 0);
+  const Finished joined = emulator.run_client(joins, {.node = fabric.nodes().back().guid});
+  ASSERT_EQ(joined.status, 0) << joined.out << joined.err;
   ASSERT_TRUE(opensm.resweep().up());
   EXPECT_EQ(audit({"--path-sls", "always", "--strict", "--out", tables}).status, 0);
   const Tables saved = read_folder(tables).tables;
@@ -111,7 +115,7 @@ TEST_F(Audit, SparesTheSaIfAnySlIsSafe) {
   bring_up("dragonfly");
   const json result = json::parse(audit({"--strict", "--json", "-C", "ibsim0", "-P", "1"}).out);
   EXPECT_EQ(result["passed"], true);
-  EXPECT_EQ(result["path_sls_read"], false);
+  EXPECT_EQ(result["path_sls_known"], false);
 }
 
 TEST_F(Audit, ASilentSwitchIsUnknownAlsoInTheSavedFolder) {
@@ -122,6 +126,15 @@ TEST_F(Audit, ASilentSwitchIsUnknownAlsoInTheSavedFolder) {
   EXPECT_EQ(json::parse(outcome.out)["verdicts"][0]["safety"], "unknown");
   EXPECT_THAT(outcome.out, HasSubstr("did not answer a query for its LFT"));
   EXPECT_EQ(run_laneshift({"check", tables}).status, 1);
+}
+
+TEST_F(Audit, DoesNotPassIfTheSitesSlIsDropped) {
+  bring_up("dragonfly", {"qos_sl2vl 0,15,0,0,0,0,0,0,0,0,0,0,0,0,0,0"},
+           {{"qos-policy.conf",
+             "qos-levels\nqos-level\nname: DEFAULT\nsl: 1\nend-qos-level\nend-qos-levels\n"}});
+  const Finished outcome = audit({});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("no path to any other host for 72"));
 }
 
 TEST_F(Audit, SaysSoIfTheSaIsGone) {

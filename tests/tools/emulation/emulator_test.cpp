@@ -103,7 +103,8 @@ TEST(Emulator, ASecondManagerStandsBy) {
 class UnansweredQuery : public testing::TestWithParam<const char*> {};
 
 TEST_P(UnansweredQuery, MakesTheVerdictUnknown) {
-  const Fabric fabric = chain();
+  // All traffic between switches 0 and 1 crosses switch 2, and a long way round keeps them joined.
+  const Fabric fabric = test::fabric_of({2, 2, 0, 0, 0}, {{0, 2}, {2, 1}, {0, 3}, {3, 4}, {4, 1}});
   Emulator emulator(fabric);
   ManagerOptions options = options_for_engine("minhop");
   options.config = {"sweep_interval 0"};
