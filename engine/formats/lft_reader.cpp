@@ -90,7 +90,10 @@ void LftReader::read_table(LineReader& in, std::string_view heading) {
   for (std::size_t lid = 0; lid < progress.end; ++lid) {
     table.ports[lid] = static_cast<PortNumber>(std::exchange(rows_[lid], no_row));
   }
-  if (progress.at != none<SwitchId>) merge(progress.at, std::move(table));
+  if (progress.at == none<SwitchId>) return;
+  if (std::string& name = first_file_.at(raw(table.style)); name.empty()) name = in.name();
+  styles_seen_.emplace(table.style, progress.at);
+  merge(progress.at, std::move(table));
 }
 
 // Returns the number on the table's last line, if it has such a line.
@@ -152,7 +155,8 @@ void LftReader::read_row(LineReader& in, std::string_view line, Progress& progre
 void LftReader::note_remark(Cursor remark, std::size_t lid) {
   Claim& claim = claims_[static_cast<Lid>(lid)];
   claim.looked = true;
-  claim.remarked = contains(remark.rest(), "unknown node") || contains(remark.rest(), "portguid");
+  claim.remarked = contains(remark.rest(), "portguid") || contains(remark.rest(), "unknown node") ||
+                   contains(remark.rest(), "node info not available");
   if (!remark.until("portguid")) return;
   if (const Cursor::Number guid = remark.hex()) claim.port_guid = Guid{*guid};
 }
@@ -194,6 +198,14 @@ void LftReader::check_coverage(SwitchId at) {
   if (table.place.empty()) {
     gaps_.add(at, "no LFT", "no file holds the switch's LFT");
     return;
+  }
+  // These files hold all switches, and `opensm -R file` would load a part without a word.
+  for (const Style style : {Style::opensm, Style::fdbs}) {
+    const std::string& name = first_file_.at(raw(style));
+    if (name.empty() || styles_seen_.contains({style, at})) continue;
+    gaps_.add(none<SwitchId>, "LFT left out",
+              fmt::format("{}: the LFT of {} is missing; is the file cut short?", name,
+                          name_of(fabric_.node(at))));
   }
   const std::size_t top = raw(fabric_.top_lid());
   if (!table.whole || top == 0 || (table.first <= 1 && table.ports.size() > top)) return;

@@ -3,7 +3,9 @@
 // must be the same twice.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -64,6 +66,9 @@ class LftReader {
   const Fabric& fabric_;
   GapList& gaps_;
   IdVector<SwitchId, Table> tables_;
+  /// For each style, the file that first had it, and the switches that have a table in it.
+  std::array<std::string, 3> first_file_;
+  std::set<std::pair<Style, SwitchId>> styles_seen_;
   IdVector<Lid, Claim> claims_;
   std::vector<std::uint16_t> rows_;  ///< The open table's ports by LID, or no_row.
   bool saw_table_ = false;

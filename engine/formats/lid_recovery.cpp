@@ -134,23 +134,30 @@ std::optional<Fabric> recover_lids(const Fabric& fabric, const PortFinder& ports
 }
 
 void compare_lids(const Fabric& fabric, const PortFinder& ports, const LftReader& lfts,
-                  GapList& gaps, const Warn& warn) {
-  bool warned = !warn;
+                  GapList& gaps) {
+  constexpr std::string_view remedy = "dump the whole fabric and its tables at the same time";
+  std::vector<Lid> unexplained;
   for (const Lid lid : IdRange<Lid>(1, lfts.claims().size())) {
-    const std::optional<Guid> guid = lfts.claims()[lid].port_guid;
-    if (!guid) continue;
+    const LftReader::Claim& claim = lfts.claims()[lid];
     const EndPortId owner = fabric.owner(lid);
-    if (ports.find(*guid, lid) != owner) {
-      gaps.add(none<SwitchId>, "other LIDs",
-               fmt::format("the LFTs give LID {} to port GUID {}, and the fabric gives it to {}; "
-                           "dump the fabric and its tables at the same time",
-                           raw(lid), to_string(*guid),
-                           owner == none<EndPortId> ? "no port" : name_of(fabric, owner)));
-    } else if (owner == none<EndPortId> && !std::exchange(warned, true)) {
-      warn(
-          fmt::format("the LFTs route to ports that the fabric does not have, such as {} with LID "
-                      "{}; those routes are not checked",
-                      to_string(*guid), raw(lid)));
+    if (owner == none<EndPortId> && !claim.remarked) unexplained.push_back(lid);
+    if (!claim.port_guid) continue;
+    if (owner != none<EndPortId> && ports.find(*claim.port_guid, lid) == owner) continue;
+    gaps.add(none<SwitchId>, "other LIDs",
+             fmt::format("the LFTs give LID {} to port GUID {}, and the fabric gives it to {}; {}",
+                         raw(lid), to_string(*claim.port_guid),
+                         owner == none<EndPortId> ? "no port" : name_of(fabric, owner), remedy));
+  }
+  // A route that ends at a switch shows a port there, whose traffic would go unchecked.
+  for (const SwitchId at : fabric.switches()) {
+    for (const Lid lid : unexplained) {
+      const PortNumber port = lfts.port(at, lid);
+      if (port == none<PortNumber> || fabric.channel_at(at, port) != none<ChannelId>) continue;
+      gaps.add(
+          none<SwitchId>, "other LIDs",
+          fmt::format("{} delivers LID {} by port {}, and the fabric gives that LID to no port; {}",
+                      name_of(fabric.node(at)), raw(lid), raw(port), remedy));
+      return;
     }
   }
 }

@@ -12,8 +12,9 @@ namespace laneshift::formats {
 [[nodiscard]] std::optional<Fabric> recover_lids(const Fabric& fabric, const PortFinder& ports,
                                                  const LftReader& lfts, bool lmc_known);
 
-/// Adds a gap if the tables' remarks give a LID to another port than the fabric does.
+/// Adds a gap if the tables give a LID to another port than the fabric does, or deliver one that it
+/// lacks. An entry whose remark says that nobody had the LID is stale, and no gap.
 void compare_lids(const Fabric& fabric, const PortFinder& ports, const LftReader& lfts,
-                  GapList& gaps, const Warn& warn);
+                  GapList& gaps);
 
 }  // namespace laneshift::formats

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/fabric/names.hpp"
 #include "engine/formats/file_kind.hpp"
 #include "engine/formats/lft_reader.hpp"
 
@@ -131,13 +132,31 @@ struct MftReader {
 
 }  // namespace
 
-void read_mft(LineReader& in, std::string_view heading, const Fabric& fabric,
-              std::map<Lid, MulticastGroup>& groups, GapList& gaps) {
+void read_mft(LineReader& in, std::string_view heading, const Fabric& fabric, Mfts& mfts,
+              GapList& gaps) {
   Cursor cursor(heading);
   const bool from_ibroute = !cursor.take("Switch");
   const Cursor::Number guid = !from_ibroute || cursor.until("guid") ? cursor.hex() : std::nullopt;
-  MftReader{in, fabric, groups, gaps, switch_of_table(in, guid, fabric, gaps), from_ibroute}
-      .read_rows();
+  const SwitchId at = switch_of_table(in, guid, fabric, gaps);
+  if (from_ibroute) mfts.counted.insert(at);
+  MftReader{in, fabric, mfts.groups, gaps, at, from_ibroute}.read_rows();
+}
+
+void find_missing_mft_rows(const Fabric& fabric, const Mfts& mfts, GapList& gaps) {
+  for (const auto& [lid, group] : mfts.groups) {
+    for (const auto& [at, ports] : group.ports) {
+      for (const PortNumber port : ports) {
+        const ChannelId out = fabric.channel_at(at, port);
+        if (out == none<ChannelId>) continue;
+        const SwitchId next = fabric.channel(out).to;
+        if (group.ports.contains(next) || mfts.counted.contains(next)) continue;
+        gaps.add(next, "no MFT row",
+                 fmt::format("no file holds the switch's row for multicast LID {:#x}, which {} "
+                             "sends to it; are the MFTs cut short?",
+                             raw(lid), name_of(fabric, out)));
+      }
+    }
+  }
 }
 
 }  // namespace laneshift::formats

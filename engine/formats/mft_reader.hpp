@@ -2,14 +2,23 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "engine/formats/gap_list.hpp"
 #include "engine/formats/line_reader.hpp"
 
 namespace laneshift::formats {
 
+struct Mfts {
+  std::map<Lid, MulticastGroup> groups;
+  std::set<SwitchId> counted;  ///< Switches whose table says how many rows it has.
+};
+
 /// Reads the table whose heading was just read, and leaves `in` before the line after it.
-void read_mft(LineReader& in, std::string_view heading, const Fabric& fabric,
-              std::map<Lid, MulticastGroup>& groups, GapList& gaps);
+void read_mft(LineReader& in, std::string_view heading, const Fabric& fabric, Mfts& mfts,
+              GapList& gaps);
+
+/// An .mcfdbs file has no end mark, but a cut shows in a tree that leads to a switch without a row.
+void find_missing_mft_rows(const Fabric& fabric, const Mfts& mfts, GapList& gaps);
 
 }  // namespace laneshift::formats

@@ -104,14 +104,14 @@ void check_lids(const FabricFile& file, const Fabric& fabric, const Warn& warn) 
 }  // namespace
 
 Fabric read_fabric(const std::filesystem::path& path, const Warn& warn) {
-  Sources sources = find_sources({path}, {});
+  Sources sources = find_sources({path});
   FabricFile file = read_fabric_file(sources, {path}, warn);
   tell(warn, file, file.shared_lids);
   return Fabric(std::move(file.nodes));
 }
 
 Subnet read_subnet(const Paths& files_or_folders, const Warn& warn, const Progress& progress) {
-  Sources sources = find_sources(files_or_folders, warn);
+  Sources sources = find_sources(files_or_folders);
   FabricFile file = read_fabric_file(sources, files_or_folders, warn);
   TableReader tables(Fabric(std::move(file.nodes)), file.lmc_known, std::move(file.supplement),
                      warn);

@@ -39,8 +39,6 @@ bool may_be_empty(const fs::path& path) { return path.extension() == ".mcfdbs"; 
 
 class Finder {
  public:
-  explicit Finder(const Warn& warn) : warn_(warn) {}
-
   void add_named(const fs::path& path) {
     if (!is_new(path)) return;
     auto reader = std::make_unique<LineReader>(path);
@@ -118,16 +116,15 @@ class Finder {
     } else if (name == lfts_name || name == sl2vl_name || extension == ".fdbs" ||
                extension == ".mcfdbs") {
       sources_.complaints.push_back(seen.complaint);
-    } else if (warn_ && seen.kind != FileKind::empty &&
+    } else if (seen.kind != FileKind::empty &&
                (extension == ".plft" || extension == ".ar" || extension == ".far")) {
-      warn_(
-          fmt::format("{} is not read: where adaptive routing or private LFTs are on, packets "
-                      "also take routes that are not checked",
-                      printable(path.string())));
+      sources_.complaints.push_back(fmt::format(
+          "{} is not read, and with adaptive routing or private LFTs packets also take routes that "
+          "are not checked; if both are off, name the other files instead of their folder",
+          printable(path.string())));
     }
   }
 
-  const Warn& warn_;
   std::set<fs::path> seen_;
   std::vector<Source> found_;
   Sources sources_;
@@ -144,8 +141,8 @@ std::unique_ptr<LineReader> Source::open() {
   return fresh;
 }
 
-Sources find_sources(const std::vector<fs::path>& files_or_folders, const Warn& warn) {
-  Finder finder(warn);
+Sources find_sources(const std::vector<fs::path>& files_or_folders) {
+  Finder finder;
   std::vector<fs::path> folders;
   for (const fs::path& path : files_or_folders) {
     std::error_code ignored;

@@ -26,13 +26,12 @@ struct Sources {
   std::optional<Source> fabric;
   std::optional<Source> supplement;
   std::vector<Source> tables;
-  /// Of each file in a folder that has the name of one of OpenSM's dumps and holds no table.
+  /// Of each file in a folder that by its name holds tables, and from which none can be read.
   std::vector<std::string> complaints;
 };
 
 /// A named file must be of a known kind; other files in a folder are passed over. Of several
 /// fabrics a named one counts, and then a subnet list. Throws InputError if that leaves two.
-[[nodiscard]] Sources find_sources(const std::vector<std::filesystem::path>& files_or_folders,
-                                   const Warn& warn);
+[[nodiscard]] Sources find_sources(const std::vector<std::filesystem::path>& files_or_folders);
 
 }  // namespace laneshift::formats

@@ -7,7 +7,6 @@
 #include "engine/formats/fabric_draft.hpp"
 #include "engine/formats/file_kind.hpp"
 #include "engine/formats/lid_recovery.hpp"
-#include "engine/formats/mft_reader.hpp"
 
 namespace laneshift::formats {
 
@@ -52,7 +51,7 @@ void TableReader::read_heading(LineReader& in, std::string_view line) {
   } else if (line.starts_with("Unicast") || contains(Cursor(line).word(), "dump_ucast_routes")) {
     lfts_.read_table(in, line);
   } else if (line.starts_with("Multicast") || !contains(line, ",")) {
-    read_mft(in, line, fabric_, multicast_, gaps_);
+    read_mft(in, line, fabric_, mfts_, gaps_);
   } else {
     Cursor cursor(line);
     cursor.until("0x");
@@ -113,10 +112,12 @@ PathSlReader& TableReader::path_sls() {
 
 Subnet TableReader::finish() {
   settle_lids();
-  compare_lids(fabric_, ports_, lfts_, gaps_, warn_);
+  compare_lids(fabric_, ports_, lfts_, gaps_);
   Tables tables;
   tables.lfts = lfts_.finish();
-  tables.multicast = std::move(multicast_);
+  // A supplement counts the rows instead.
+  if (!supplement_) find_missing_mft_rows(fabric_, mfts_, gaps_);
+  tables.multicast = std::move(mfts_.groups);
   sl2vl_.finish(tables);
   const bool paths_stated = supplement_ && supplement_->paths;
   if (path_sls_ && !paths_stated) path_sls_->require_all_hosts();

@@ -8,6 +8,7 @@
 
 #include "engine/fabric/parallel.hpp"
 #include "engine/formats/lft_reader.hpp"
+#include "engine/formats/mft_reader.hpp"
 #include "engine/formats/path_sl_reader.hpp"
 #include "engine/formats/port_finder.hpp"
 #include "engine/formats/sl2vl_reader.hpp"
@@ -42,7 +43,7 @@ class TableReader {
   LftReader lfts_;
   Sl2vlReader sl2vl_;
   std::optional<PathSlReader> path_sls_;
-  std::map<Lid, MulticastGroup> multicast_;
+  Mfts mfts_;
   std::unordered_map<Guid, std::vector<EndPortId>> end_ports_by_node_;
   std::optional<EndPortId> heading_;  ///< The port whose rows follow; none if it is unknown.
   bool lids_settled_ = false;

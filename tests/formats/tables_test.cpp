@@ -1,4 +1,5 @@
 #include <array>
+#include <sstream>
 
 #include "tests/formats/samples.hpp"
 
@@ -67,7 +68,7 @@ TEST_F(TableFiles, EveryMftFormatGivesTheSameGroup) {
     EXPECT_THAT(causes_of(found), IsEmpty()) << name;
   }
   EXPECT_THAT(causes_of(with(replaced(sample("opensm.mcfdbs"), "0x011", "0x021"))),
-              ElementsAre(HasSubstr("/2:4: the MFT lists port 33")));
+              Contains(HasSubstr("/2:4: the MFT lists port 33")));
   EXPECT_THAT(causes_of(with(replaced(sample("dump_fts-M.txt"), "1 valid mlids dumped", ""))),
               Contains(HasSubstr("cut short")));
 }
@@ -184,6 +185,38 @@ TEST_F(TableFiles, LidsThatDifferFromTheFabricsAreAGap) {
   EXPECT_THAT(causes_of(subnet({newer, lfts, sample("opensm-sl2vl.dump")})), IsEmpty());
 }
 
+TEST_F(TableFiles, AHostThatOnlyTheTablesKnowIsAGap) {
+  std::string list;
+  std::istringstream lines(sample("opensm-subnet.lst"));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("{n3 ") == std::string::npos) list += line + "\n";
+  }
+  for (const char* name : lft_samples) {
+    EXPECT_THAT(causes_of(subnet({list, sample(name)})),
+                ElementsAre(AllOf(HasSubstr("LID 10"), HasSubstr("no port"))))
+        << name;
+  }
+  const std::string stale = replaced(
+      lfts, "Channel Adapter portguid 0x0000000000000032: 'n3 HCA-1'", "unknown node and type");
+  EXPECT_THAT(causes_of(subnet({list, stale})), IsEmpty());
+}
+
+TEST_F(TableFiles, AFileCutBetweenTwoTablesIsAGap) {
+  const auto without_last = [](const char* name, const char* heading) {
+    const std::string text = sample(name);
+    return text.substr(0, text.rfind(heading));
+  };
+  EXPECT_THAT(causes_of(with(without_last("opensm.fdbs", "dump_u"))),
+              ElementsAre(HasSubstr("/2: the LFT of \"spine\"")));
+  EXPECT_THAT(causes_of(subnet(
+                  {topology, without_last("opensm-lfts.dump", "Unicast"), sample("opensm.fdbs")})),
+              ElementsAre(HasSubstr("/1: the LFT of \"spine\"")));
+  EXPECT_THAT(causes_of(with(without_last("opensm.mcfdbs", "Switch"))),
+              ElementsAre(HasSubstr("multicast LID 0xc001")));
+  EXPECT_THAT(causes_of(with(without_last("dump_fts-M.txt", "Multicast"))),
+              ElementsAre(HasSubstr("multicast LID 0xc001")));
+}
+
 TEST_F(TableFiles, OnePortsMissingRoutesDoNotShrinkItsLidRange) {
   const std::string fdbs =
       replaced(sample("opensm.fdbs"), "0x0005 : 001", "0x0005 : UNREACHABLE #");
@@ -263,9 +296,10 @@ TEST_F(TableFiles, AFoldersOtherFilesArePassedOverButNotItsRuinedDumps) {
 
   folder.write("opensm-sl2vl.dump", "");
   folder.write("ibdiagnet2.far", "File version: 2\n");
+  folder.write("ibdiagnet2.plft", "# nothing\n");
   EXPECT_THAT(causes_of(read_subnet({folder.path()}, warn())),
-              ElementsAre(HasSubstr("opensm-sl2vl.dump:1: the file is empty")));
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("adaptive routing")));
+              ElementsAre(HasSubstr("adaptive routing"),
+                          HasSubstr("opensm-sl2vl.dump:1: the file is empty")));
   folder.write("other.lst", sample("opensm-subnet.lst"));
   EXPECT_THAT(input_error_of([&] { (void)read_subnet({folder.path()}, {}); }),
               HasSubstr("name the one to use"));

@@ -17,6 +17,7 @@ h1,h3,td,th,li,figcaption{overflow-wrap:break-word}
 table{border-collapse:collapse;margin:8px 0}
 th,td{text-align:left;vertical-align:top;padding:4px 22px 4px 0;border-bottom:1px solid #e6e9ee;
  font-variant-numeric:tabular-nums}
+td:first-child{white-space:nowrap}
 pre{font-size:13px;background:#f5f6f8;padding:10px 12px;overflow-x:auto}
 summary{cursor:pointer;margin:6px 0}
 svg{display:block;max-width:100%;height:auto}

@@ -29,7 +29,11 @@ std::string last_line(std::string_view text) {
 }
 
 std::string verdict_cell(const Verdict& verdict) {
-  if (!verdict.adds_traffic) return R"(<td class="note">none in this fabric</td>)";
+  if (!verdict.adds_traffic) {
+    return fmt::format(R"(<td class="note">{}</td>)", verdict.tier == Tier::multicast
+                                                          ? "no groups in these tables"
+                                                          : "none in this fabric");
+  }
   std::string text(to_string(verdict.safety));
   const Findings& findings = verdict.findings;
   if (verdict.safety == Safety::unsafe) {
