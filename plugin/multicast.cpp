@@ -89,6 +89,18 @@ void build_multicast_tree(osm_opensm_t& osm, const Routing& routing, const osm_m
   }
 }
 
+void write_mfts_up_to(osm_opensm_t& osm, std::uint16_t mlid) noexcept {
+  const unsigned row = mlid - first_multicast_lid;
+  const auto block = static_cast<std::int16_t>(row / IB_MCAST_BLOCK_SIZE);
+  for (osm_switch_t& node : switches_of(osm)) {
+    osm_mcast_tbl_t& table = node.mcast_tbl;
+    if (block <= table.max_block_in_use || row >= table.num_entries) continue;
+    if (row < table.mft_depth || osm_mcast_tbl_realloc(&table, row) == 0) {
+      table.max_block_in_use = block;
+    }
+  }
+}
+
 std::optional<Sl> find_unsafe_sl(const Routing& routing, const osm_mgrp_box_t& box) {
   if (routing.tables.multicast.empty()) return std::nullopt;
   const std::optional<Sl> verified = routing.tables.multicast.begin()->second.sl;

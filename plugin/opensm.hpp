@@ -16,7 +16,7 @@ extern "C" {
 }
 
 // osm_event_plugin_t has a member named "delete".
-#define delete destroy_plugin
+#define delete destroy_plugin  // NOLINT(clang-diagnostic-keyword-macro)
 #include <opensm/osm_multicast.h>
 #include <opensm/osm_opensm.h>
 #include <opensm/osm_ucast_cache.h>

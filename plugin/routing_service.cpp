@@ -205,6 +205,7 @@ Sl RoutingService::path_sl(Sl hint, Lid source, Lid destination) const noexcept 
 
 void RoutingService::route_multicast(const osm_mgrp_box_t& box) {
   if (!routing_) return;
+  if (box.mlid > top_mlid_) write_mfts_up_to(osm_, top_mlid_ = box.mlid);
   if (const std::optional<Sl> sl = find_unsafe_sl(*routing_, box)) {
     log_.error(
         fmt::format("multicast group {:#x} uses SL {}, which is not safe in this plan. It "
@@ -234,6 +235,7 @@ void RoutingService::finish_unicast(bool is_console_reroute) {
   if (engine_used_ == nullptr) return;
 
   const Locked locked(osm_);
+  write_mfts_up_to(osm_, top_mlid_);
   if (osm_.subn.opt.qos) confirm_maps();
   if (std::exchange(write_failed_, false)) {
     sweep_again();

@@ -50,6 +50,7 @@ class RoutingService {
   std::shared_ptr<const Routing> routing_;  ///< What the switches hold.
   std::unique_ptr<MapWriter> maps_;
   const osm_routing_engine_t* engine_used_ = nullptr;  ///< Lives as long as OpenSM routes.
+  std::uint16_t top_mlid_ = first_multicast_lid;       ///< The highest that has ever had a tree.
   bool is_listed_ = false;
   bool in_heavy_sweep_ = false;
   bool rebalance_requested_ = false;

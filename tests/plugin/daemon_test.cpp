@@ -94,7 +94,7 @@ TEST(Reroute, RebalancesOnRequestByFileOrConsole) {
   lab.pull(ChannelId{30});
   EXPECT_THAT(lab.sweep(), Not(HasSubstr("rebalanced")));
   const auto request = lab.opensm.folder() / "laneshift.rebalance";
-  std::ofstream{request};
+  std::ofstream(request).close();
   EXPECT_THAT(lab.sweep(), HasSubstr("; rebalanced, "));
   EXPECT_FALSE(std::filesystem::exists(request));
   lab.safe_tables();

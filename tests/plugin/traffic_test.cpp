@@ -12,6 +12,7 @@
 #include "engine/verify/verify.hpp"
 #include "plugin/qos.hpp"
 #include "tests/plugin/lab.hpp"
+#include "tests/support/small_fabrics.hpp"
 
 namespace laneshift::test {
 namespace {
@@ -124,6 +125,21 @@ INSTANTIATE_TEST_SUITE_P(
                     PlanCase{"hiry_on_one_vl", [] { return make_torus({}); }, "hiry", 1}),
     [](const auto& test) { return test.param.name; });
 
+TEST(MulticastRows, DoNotOutliveTheirMembersInASwitchThatWasAway) {
+  Lab lab(ring(6));
+  const std::vector<EndPortId> hosts = hosts_of(lab.fabric);
+  const unsigned mlid =
+      lab.ask_sa(lab.join(1, hosts[0]) + lab.join(1, hosts[1]) + lab.join(1, hosts[3])).at(0);
+  lab.sweep();
+  const Guid away = lab.fabric.node(lab.fabric.end_port(hosts[3]).home).guid;
+  lab.emulator.unlink(away);
+  lab.sweep();
+  lab.emulator.relink(away);
+  lab.sweep();
+  EXPECT_EQ(receivers_in(lab.safe_tables()),
+            (Members{{mlid, {lab.node_guid(hosts[0]), lab.node_guid(hosts[1])}}}));
+}
+
 TEST(Qos, ClassesKeepApartDroppedSlsStayDroppedAndNothingStarves) {
   Lab lab(small_dragonfly(), {.vls = 8,
                               .config = {"qos_sl2vl 0,1,2,15,0,0,0,0,0,0,0,0,0,0,0,0",
@@ -220,7 +236,7 @@ TEST(PathSls, QueriesAreAnsweredAllThroughAReroute) {
       lab.options.vls = vls;
       EXPECT_THAT(lab.sweep(), HasSubstr("laneshift: wrote "));
     }
-    std::ofstream{stop};
+    std::ofstream(stop).close();
   });
   const std::vector<EndPortId> hosts = hosts_of(lab.fabric);
   EXPECT_THAT(lab.ask_sa(fmt::format("repeat {} {} {}", raw(lab.fabric.end_port(hosts[1]).lid),

@@ -23,19 +23,14 @@ std::vector<PortNumber> lasting_inputs(const Fabric& before, SwitchId old_id, co
   return inputs;
 }
 
-void match_channels(const Routing& before, const Routing& after, SwitchId id,
+void find_redefined(const Routing& before, const Routing& after, SwitchId id,
                     Correspondence& match) {
-  const SwitchId old_id = match.old_switch[id];
+  const SwitchId old_id = match.old.switches[id];
   const std::vector<PortNumber> inputs = lasting_inputs(before.fabric, old_id, after.fabric, id);
   for (const ChannelId out : after.fabric.channels_from(id)) {
-    const Channel& channel = after.fabric.channel(out);
-    const PortNumber port = channel.from_port;
+    const PortNumber port = after.fabric.channel(out).from_port;
     if (!was_cabled(before.fabric, old_id, port)) continue;
-    const ChannelId old_out = before.fabric.channel_at(old_id, port);
-    const bool same_cable = old_out != none<ChannelId> &&
-                            before.fabric.channel(old_out).to == match.old_switch[channel.to] &&
-                            before.fabric.channel(old_out).to_port == channel.to_port;
-    if (same_cable) match.old_channel[out] = old_out;
+    const bool same_cable = match.old.channels[out] != none<ChannelId>;
     const auto keeps_vls = [&](PortNumber in) {
       return before.tables.sl2vl[before.fabric.turn_index(old_id, in, port)] ==
              after.tables.sl2vl[after.fabric.turn_index(id, in, port)];
@@ -49,17 +44,10 @@ void match_channels(const Routing& before, const Routing& after, SwitchId id,
 }  // namespace
 
 Correspondence correspond(const Routing& before, const Routing& after) {
-  Correspondence match;
-  match.same_switches = before.fabric.switch_count() == after.fabric.switch_count();
-  for (const SwitchId id : after.fabric.switches()) {
-    const auto old_id = before.fabric.find_switch(after.fabric.node(id).guid);
-    match.old_switch.push_back(old_id.value_or(none<SwitchId>));
-    match.same_switches = match.same_switches && old_id == id;
-  }
-  match.old_channel.assign(after.fabric.channels().size(), none<ChannelId>);
+  Correspondence match{Match(after.fabric, before.fabric), {}};
   match.redefined.assign(after.fabric.channels().size(), false);
   for (const SwitchId id : after.fabric.switches()) {
-    if (match.old_switch[id] != none<SwitchId>) match_channels(before, after, id, match);
+    if (match.old.switches[id] != none<SwitchId>) find_redefined(before, after, id, match);
   }
   return match;
 }
@@ -68,9 +56,9 @@ bool keeps_rank_order(const Routing& before, const Routing& after, const Corresp
   if (before.plan.vls != after.plan.vls) return false;
   std::vector<std::pair<Rank, Rank>> ranks;
   for (const ChannelId id : after.fabric.channels().ids()) {
-    if (match.old_channel[id] == none<ChannelId>) continue;
+    if (match.old.channels[id] == none<ChannelId>) continue;
     for (const Vl vl : IdRange<Vl>(0, after.plan.vls)) {
-      ranks.emplace_back(before.plan.rank(match.old_channel[id], vl), after.plan.rank(id, vl));
+      ranks.emplace_back(before.plan.rank(match.old.channels[id], vl), after.plan.rank(id, vl));
     }
   }
   const auto is_equal = [](const auto& pair) { return pair.first == pair.second; };

@@ -33,9 +33,9 @@ std::vector<PortRef> find_multicast_cuts(const Routing& before, const Routing& a
                                          const Correspondence& match) {
   std::vector<PortRef> cuts;
   for (const SwitchId id : after.fabric.switches()) {
-    if (match.old_switch[id] == none<SwitchId>) continue;
+    if (match.old.switches[id] == none<SwitchId>) continue;
     for (const PortNumber port : after.fabric.node(id).ports.ids()) {
-      const ChannelId old_out = before.fabric.channel_at(match.old_switch[id], port);
+      const ChannelId old_out = before.fabric.channel_at(match.old.switches[id], port);
       const ChannelId out = after.fabric.channel_at(id, port);
       const bool was_in_tree = old_out != none<ChannelId> && is_tree_link(before, old_out);
       const bool is_in_tree = out != none<ChannelId> && is_tree_link(after, out);
@@ -84,12 +84,7 @@ class TreeScheduler {
 
   Tree old_tree(Lid lid) {
     if (lid > before_.tables.lfts.top_lid()) return unrouted_;
-    const Tree tree = before_.tables.lfts.tree(lid);
-    if (match_.same_switches) return tree;
-    for (const SwitchId id : after_.fabric.switches()) {
-      const SwitchId old_id = match_.old_switch[id];
-      if (old_id != none<SwitchId>) renumbered_[raw(id)] = tree[raw(old_id)];
-    }
+    match_.old.carry(before_.tables.lfts.tree(lid), renumbered_);
     return renumbered_;
   }
 
@@ -101,7 +96,7 @@ class TreeScheduler {
 
   // An old entry that ends at a host or leads nowhere is part of no loop, and can stay.
   [[nodiscard]] EntryChange with_fixed_stages(SwitchId id, EntryChange entry) const {
-    const SwitchId old_id = match_.old_switch[id];
+    const SwitchId old_id = match_.old.switches[id];
     const bool forwards = after_.fabric.channel_at(id, entry.before) != none<ChannelId>;
     const bool lost_cable = !forwards && old_id != none<SwitchId> &&
                             before_.fabric.channel_at(old_id, entry.before) != none<ChannelId>;
