@@ -63,12 +63,15 @@ restarted. A wrong one is named in the log and ignored.
 	Let hiry give each path one of _N_ SLs. The tables are then only safe if
 	every sender asks the subnet administrator for its SL.
 
+*--multicast-sl* _SL_
+	With *--sls*, the SL of the multicast groups. The default is 0.
+
 *--rebalance*
 	Route afresh at every sweep, even where the tables could be repaired.
 
 *--drift* _PERCENT_
 	Route afresh once repairs have raised the peak load by this much. The default
-	is 50.
+	is 100.
 
 *--overwrite*
 	Write a change of plan straight over the old tables, instead of withdrawing
@@ -85,9 +88,15 @@ and the VLs. If there is none, the plugin is not routing.
 
 # ROLLING BACK
 
-Remove the *event_plugin_name* line, put back the former *routing_engine* and
-*qos* lines, and restart OpenSM, on the master and on every standby. Only then
-remove the package: with *no_fallback* and no plugin, OpenSM does not route.
+Put the old _opensm.conf_ back on every subnet manager, and restart OpenSM,
+standbys first.
+
+The plugin's SL2VL maps stay in the switches until something overwrites them. If
+the old configuration lacks *qos TRUE*, run the old engine once with it. With
+*max_op_vls 1*, the maps that were left would otherwise drop packets.
+
+Only then remove the package: with *no_fallback* and no plugin, OpenSM does not
+route.
 
 # NOTES
 

@@ -16,12 +16,12 @@ Measured figure_of(const Result* result, const std::string& name) {
   if (!value) return std::nullopt;
   const bool stopped = result->word("outcome") == "stopped" ||
                        (name == "ibdmchk_seconds" && result->figure("ibdmchk_stopped") == 1.0);
-  return Ratio{*value, stopped};
+  return Ratio{*value, stopped, result->disturbed()};
 }
 
 Measured operator/(const Measured& above, const Measured& below) {
   if (!above || !below || below->value <= 0) return std::nullopt;
-  return Ratio{above->value / below->value, above->lower_bound};
+  return Ratio{above->value / below->value, above->lower_bound, above->disturbed};
 }
 
 // How many times faster ours routes than the fastest of these. One that gives up does not count.
@@ -47,7 +47,8 @@ void add_speed_targets(const FabricRow& row, std::vector<Target>& list) {
     list.push_back(
         {row.title + ": a reroute round one cable over the first routing", 1, true,
          figure_of(row.ours, "reroute_seconds") / figure_of(row.ours, "routing_seconds")});
-  } else if (row.name == "dragonfly-h6-failed" || row.name == "cray") {
+  } else if (row.name == "dragonfly-h6-failed" || row.name == "cray" ||
+             (row.name.starts_with("file-") && engine == "dragonfly")) {
     against_minhop(3);
   } else if (row.name == "random-512") {
     against_minhop(2);
@@ -75,6 +76,11 @@ void add_offline_targets(const Results& results, std::vector<Target>& list) {
   list.push_back(
       {"Offline, h=10: one thread over two", 1.6, false,
        of("offline-h10", "one_thread_seconds") / of("offline-h10", "two_thread_seconds")});
+  list.push_back({"Simulator, h=4: millions of packet-hops a second", 5, false,
+                  of("simulator", "packet_hops_per_second") / Ratio{1e6}});
+  list.push_back(
+      {"Simulator, time for each packet-hop: h=6 over h=4", 2, true,
+       of("simulator", "packet_hops_per_second") / of("simulator", "h6_packet_hops_per_second")});
 }
 
 struct Contest {
@@ -90,8 +96,9 @@ std::optional<Defeat> defeat_in(const FabricRow& row, const Contest& contest) {
   std::optional<Defeat> worst;
   for (const Result* stock : row.stock) {
     const std::optional<double> theirs = stock->figure(contest.figure);
-    const bool safe = stock->word("loop") != "L" && stock->figure("undelivered_pairs") == 0.0;
-    if (stock->word("outcome") != "routed" || !theirs || (contest.safe_engines_only && !safe))
+
+    if (stock->word("outcome") != "routed" || !theirs ||
+        (contest.safe_engines_only && stock->faulty()))
       continue;
     const double to_beat = worst ? worst->theirs : *ours;
     if ((contest.higher_wins ? *theirs - to_beat : to_beat - *theirs) > contest.margin) {

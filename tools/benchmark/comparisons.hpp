@@ -25,6 +25,7 @@ struct FabricRow {
 struct Ratio {
   double value;
   bool lower_bound = false;  ///< The slower side was stopped, so the truth is higher.
+  bool disturbed = false;    ///< See Result::disturbed.
 };
 
 struct Target {

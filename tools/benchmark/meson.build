@@ -1,6 +1,7 @@
 tool_sources += files(
   'cases.cpp',
   'comparisons.cpp',
+  'method.cpp',
   'offline_cases.cpp',
   'opensm_run.cpp',
   'page.cpp',

@@ -115,8 +115,11 @@ Figures checking(int time_limit) {
 }
 
 Figures simulating(int /*time_limit*/) {
-  const auto routed = route(dragonfly(4), {});
-  return {{"packet_hops_per_second", measure_simulator_speed(routed->fabric, routed->tables)}};
+  const auto speed = [](int h) {
+    const auto routed = route(dragonfly(h), {});
+    return measure_simulator_speed(routed->fabric, routed->tables);
+  };
+  return {{"packet_hops_per_second", speed(4)}, {"h6_packet_hops_per_second", speed(6)}};
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "tools/benchmark/page.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,42 +9,13 @@
 #include "engine/fabric/names.hpp"
 #include "tools/benchmark/cases.hpp"
 #include "tools/benchmark/comparisons.hpp"
-#include "tools/host/checks.hpp"
-#include "tools/host/process.hpp"
+#include "tools/benchmark/method.hpp"
+#include "tools/emulation/engines.hpp"
 
 namespace laneshift::tools {
 namespace {
 
 using Row = std::vector<std::string>;
-
-constexpr std::string_view method = R"(## Method
-
-```sh
-laneshift benchmark --results results --out docs/benchmarks.md
-```
-
-Each fabric is shuffled, so that names, GUIDs and port numbers give no hints. Each engine then
-brings it up once, in a fresh stock OpenSM over a fresh ibsim. Nothing here ran on InfiniBand
-hardware. A small event plugin times the routing callbacks and copies the tables from OpenSM's memory.
-
-- **Laneshift** runs on 2 VLs with QoS on. Its time is wall time on all cores, as the plugin logs
-  it: reading OpenSM's subnet, routing, verification and handing the tables over. It leaves out
-  waiting for switches to answer.
-- **Stock engines** use one thread, and are charged only the CPU time of their callbacks, hop tables
-  included. lash, dfsssp and nue-8 get 8 VLs; minhop, ftree and nue-1 run with QoS off. "> N" means
-  that the engine was stopped after N seconds.
-- **Peak load**: with one route for each ordered pair of hosts, the most routes on one channel.
-  SHARP nodes count as hosts.
-- **Bandwidth**: over 50 random permutations of the hosts, the mean over flows of 1 / (flows on the
-  flow's busiest channel).
-- **Stretch**: switch hops over all host pairs, divided by the same for shortest paths.
-- **L** marks a credit loop between hosts. **S** marks one that appears if applications send on SL 0
-  and do not ask the subnet manager for their SL, as UCX and NCCL do. **U** marks undelivered pairs.
-
-`--case` and `--engine` select runs, and `--list` names them. Files given as arguments become more
-rows. Runs that the results folder already holds are not repeated, unless `--again` is given.
-`--routing-only` ends a stock engine's run once it has routed, which leaves out its bring-up figures.
-)";
 
 std::string as_markdown(std::string_view text) {
   std::string escaped;
@@ -71,13 +41,21 @@ std::string whole(double value) { return with_commas(std::llround(value)); }
 
 std::string three_digits(double value) {
   if (value >= 99.5 || value <= 0) return whole(value);
-  return fmt::format("{:.{}f}", value, 2 - static_cast<int>(std::floor(std::log10(value))));
+  return fmt::format("{:.{}f}", value,
+                     std::min(4, 2 - static_cast<int>(std::floor(std::log10(value)))));
 }
 
 std::string shown(const std::string& figure, double value) {
   if (figure.ends_with("_seconds")) return three_digits(value);
   if (figure.ends_with("_bytes")) return whole(value / 1e6);
   return figure == "bandwidth" || figure == "stretch" ? fmt::format("{:.3f}", value) : whole(value);
+}
+
+std::string time_cell(const Result& result) {
+  const std::string seconds = three_digits(result.figure("routing_seconds").value_or(0));
+  if (!is_our_engine(result.engine)) return (result.disturbed() ? "~" : "") + seconds;
+  return fmt::format("{} ({})", seconds,
+                     three_digits(result.figure("callback_cpu_seconds").value_or(0)));
 }
 
 std::string cell(const Result* result, const Row& figures, bool marks) {
@@ -90,6 +68,7 @@ std::string cell(const Result* result, const Row& figures, bool marks) {
     return timed ? "> " + whole(result->figure(figures.front()).value_or(0)) : "stopped";
   }
   if (!result->figure(figures.front())) return "";
+  if (figures.front() == "routing_seconds") return time_cell(*result);
   Row parts;
   for (const std::string& name : figures)
     parts.push_back(shown(name, result->figure(name).value_or(0)));
@@ -118,15 +97,36 @@ std::vector<Row> by_engine(const std::vector<FabricRow>& fabrics, const Row& fig
 }
 
 std::vector<Row> target_rows(const Results& results) {
-  std::vector<Row> rows{{"Ratio", "Target", "Measured", ""}};
+  std::vector<Row> rows{{"What", "Target", "Measured", ""}};
   for (const Target& target : targets(results)) {
-    if (!target.ratio) continue;
+    std::string measured;
+    if (const auto& ratio = target.ratio) {
+      measured = (ratio->lower_bound ? "> "
+                  : ratio->disturbed ? "~"
+                                     : "") +
+                 three_digits(ratio->value);
+    }
     rows.push_back({as_markdown(target.what),
-                    fmt::format("{} {}", target.at_most ? "≤" : "≥", target.goal),
-                    (target.ratio->lower_bound ? "> " : "") + three_digits(target.ratio->value),
+                    fmt::format("{} {}", target.at_most ? "≤" : "≥", target.goal), measured,
                     std::string(target.status())});
   }
   return rows;
+}
+
+std::string absent_rivals(const std::vector<FabricRow>& fabrics) {
+  std::string list;
+  for (const FabricRow& fabric : fabrics) {
+    Row absent;
+    for (const std::string& engine : stock_engines()) {
+      const Result* result = fabric.stock_result(engine);
+      if (result != nullptr ? result->word("outcome") == "stopped" : engine != "ftree")
+        absent.push_back(engine);
+    }
+    if (!absent.empty())
+      list += fmt::format("- {}: {}\n", as_markdown(fabric.title), fmt::join(absent, ", "));
+  }
+  if (list.empty()) return "";
+  return "\nThese engines were stopped or not run, and might win in quality too:\n\n" + list;
 }
 
 std::string defeat_section(const Results& results) {
@@ -138,11 +138,13 @@ std::string defeat_section(const Results& results) {
                     fmt::format("{} ({}{})", shown(each.figure, each.theirs), each.engine,
                                 each.loop.empty() ? "" : ", " + each.loop)});
   }
+  if (rows.size() == 1) rows.push_back({"none", "", "", ""});
   return section("Where a stock engine wins",
                  "Every such case in the tables of routing time and quality. In quality, engines "
                  "marked L or U do not\ncompete; those marked S do. The costs of bringing a subnet "
                  "up are compared further down.",
-                 rows);
+                 rows) +
+         absent_rivals(fabric_rows(results));
 }
 
 std::vector<Row> size_rows(const std::vector<FabricRow>& fabrics) {
@@ -184,6 +186,7 @@ std::vector<Row> other_rows(const Results& results) {
   add("check-h6", "ibdmchk_seconds", "`ibdmchk -a` on the same", " s");
   add("simulator", "packet_hops_per_second",
       "Simulator, h=4, uniform traffic at half load, one core", " packet-hops/s");
+  add("simulator", "h6_packet_hops_per_second", "Simulator, h=6: the same", " packet-hops/s");
   return rows;
 }
 
@@ -205,12 +208,15 @@ std::string benchmark_page(const Results& results) {
   for (const Result& result : results.all()) hosts.insert(as_markdown(result.word("host")));
   const std::vector<FabricRow> fabrics = fabric_rows(results);
   return fmt::format("# Benchmarks\n\n`laneshift benchmark` wrote this page. Host: {}.\n\n{}",
-                     hosts.empty() ? "none yet" : fmt::to_string(fmt::join(hosts, "; ")), method) +
+                     hosts.empty() ? "none yet" : fmt::to_string(fmt::join(hosts, "; ")),
+                     method_section(results)) +
          section("Routing time", "Seconds in the routing callbacks.",
                  by_engine(fabrics, {"routing_seconds"})) +
          section("Quality", "Peak load (lower is better) / bandwidth (higher is better) / stretch.",
                  by_engine(fabrics, {"peak_load", "bandwidth", "stretch"}, true)) +
-         section("Speed targets", "Each is a ratio of two measurements on the same host.",
+         section("Speed targets",
+                 "A ratio marked ~ rests on a stock engine's time from a busy host, and flatters "
+                 "Laneshift.",
                  target_rows(results)) +
          defeat_section(results) +
          section(
@@ -224,17 +230,6 @@ std::string benchmark_page(const Results& results) {
          section("Large fabrics, the checker and the simulator",
                  "Offline routing times are the best of up to three runs.", other_rows(results)) +
          section("The fabrics", "The name is for `--case`.", size_rows(fabrics));
-}
-
-std::string describe_host() {
-  const std::string cpus = file_text("/proc/cpuinfo");
-  const std::size_t label = cpus.find("model name");
-  const std::size_t start = label == std::string::npos ? cpus.size() : cpus.find(": ", label) + 2;
-  const std::string model = cpus.substr(start, cpus.find('\n', start) - start);
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
-  return fmt::format("{}{}{}, {:.0f} GiB, {}", model, model.empty() ? "" : ", ",
-                     counted(Execution{}.workers(1U << 16), "core"), memory / (1U << 30),
-                     opensm_version("opensm").value_or("no OpenSM"));
 }
 
 }  // namespace laneshift::tools

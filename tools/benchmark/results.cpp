@@ -7,6 +7,7 @@
 
 #include "engine/fabric/error.hpp"
 #include "engine/formats/write.hpp"
+#include "tools/emulation/engines.hpp"
 
 namespace laneshift::tools {
 namespace {
@@ -34,6 +35,15 @@ std::string Result::word(const std::string& name) const {
   const auto found = words.find(name);
   return found == words.end() ? "" : found->second;
 }
+
+bool Result::routing_only() const { return word("outcome") == "routed" && !figure("mads_sent"); }
+
+bool Result::disturbed() const {
+  return !is_our_engine(engine) && figure("callback_seconds").value_or(0) >
+                                       1.2 * figure("callback_cpu_seconds").value_or(0) + 0.001;
+}
+
+bool Result::faulty() const { return word("loop") == "L" || figure("undelivered_pairs") > 0.0; }
 
 Results::Results(std::filesystem::path folder) : folder_(std::move(folder)) {
   std::filesystem::create_directories(folder_);

@@ -21,6 +21,13 @@ struct Result {
   [[nodiscard]] std::optional<double> figure(const std::string& name) const;
   /// Empty if there is none.
   [[nodiscard]] std::string word(const std::string& name) const;
+
+  /// A stock engine's run that ended once it had routed.
+  [[nodiscard]] bool routing_only() const;
+  /// A stock engine's callbacks had to wait for a core, so the host was busy and the time is high.
+  [[nodiscard]] bool disturbed() const;
+  /// The tables hold a credit loop on the engine's own SLs, or lose packets.
+  [[nodiscard]] bool faulty() const;
 };
 
 class Results {

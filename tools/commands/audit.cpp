@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/commands/commands.hpp"
+#include "tools/host/locations.hpp"
 #include "tools/live/audit_options.hpp"
 #include "tools/live/query_port.hpp"
 
@@ -16,6 +17,7 @@ struct Options {
 };
 
 ExitCode audit(const Options& options, Console& console) {
+  require_folder_of(options.audit.html);
   const PortOptions port = choose_port(options.port);
   const LiveSubnet live =
       read_live_subnet(port, options.audit.scope, {.progress = console.progress()});

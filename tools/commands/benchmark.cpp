@@ -11,11 +11,13 @@
 #include "engine/fabric/names.hpp"
 #include "engine/formats/write.hpp"
 #include "tools/benchmark/comparisons.hpp"
+#include "tools/benchmark/method.hpp"
 #include "tools/benchmark/offline_cases.hpp"
 #include "tools/benchmark/opensm_run.hpp"
 #include "tools/benchmark/page.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/emulation/engines.hpp"
+#include "tools/host/locations.hpp"
 #include "tools/host/process.hpp"
 
 namespace laneshift::tools {
@@ -39,10 +41,14 @@ bool contains(const Names& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
+std::string fingerprint(const std::string& bytes) {
+  return fmt::format("{:016x}", std::hash<std::string>{}(bytes));
+}
+
 std::string fingerprint(const Fabric& fabric) {
   std::ostringstream text;
   write_netfile(text, fabric);
-  return fmt::format("{:016x}", std::hash<std::string>{}(text.str()));
+  return fingerprint(text.str());
 }
 
 class Benchmark {
@@ -72,23 +78,28 @@ class Benchmark {
   }
 
   [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] bool any_chosen() const { return any_chosen_; }
 
  private:
   [[nodiscard]] bool is_chosen(const std::string& name, bool on_request) const {
     return options_.cases.empty() ? !on_request : contains(options_.cases, name);
   }
 
-  // A kept result does not serve if the fabric has changed, or a stopped run now has more time.
-  [[nodiscard]] bool is_due(const std::string& name, const std::string& engine,
-                            const std::string& wiring) const {
+  // A kept result only serves if it is what this run would measure, and no less complete.
+  bool is_due(const std::string& name, const std::string& engine, const std::string& wiring) {
     if (!options_.engines.empty() &&
         !contains(options_.engines, is_our_engine(engine) ? "laneshift" : engine)) {
       return false;
     }
+    any_chosen_ = true;
     const Result* kept = results_.find(name, engine);
-    return options_.again || kept == nullptr || kept->word("fabric") != wiring ||
-           (kept->word("outcome") == "stopped" &&
-            kept->figure("routing_seconds") < options_.limits.seconds);
+    if (options_.again || kept == nullptr) return true;
+    if (kept->word("fabric") != wiring || kept->word("host") != host_) return true;
+    if (is_our_engine(engine) || engine == "offline")
+      return kept->word("build") != build_ || kept->faulty();
+    if (kept->word("outcome") == "stopped")
+      return kept->figure("routing_seconds") < options_.limits.seconds;
+    return kept->routing_only() && !options_.limits.routing_only;
   }
 
   // One failure does not cost the other runs.
@@ -102,7 +113,11 @@ class Benchmark {
         shown.report(fmt::format("{}: {}", label, step), done, total);
       });
       result.words["host"] = host_;
+      result.words["build"] = build_;
       results_.add(result);
+      if (is_our_engine(engine) && (result.faulty() || result.word("loop") == "S")) {
+        throw std::runtime_error("Laneshift's tables hold a credit loop or lose packets");
+      }
     } catch (const InputError&) {
       throw;
     } catch (const std::runtime_error& error) {
@@ -115,6 +130,9 @@ class Benchmark {
   Results& results_;
   Console& console_;
   std::string host_;
+  std::string build_ =
+      fingerprint(file_text(running_program()) + file_text(find_plugin().value_or("")));
+  bool any_chosen_ = false;
   bool failed_ = false;
 };
 
@@ -170,12 +188,18 @@ ExitCode benchmark(const Options& options, Console& console) {
                    : console.print(fmt::format("{}\n", fmt::join(names, "\n")));
     return ExitCode::good;
   }
+  require_folder_of(options.out);
+  if (options.page_only &&
+      (!std::filesystem::is_directory(options.results) || Results(options.results).all().empty())) {
+    throw InputError("--page-only needs --results with a folder that holds some");
+  }
   const Scratch scratch;
   Results results(options.results.empty() ? scratch.path().string() : options.results);
   Benchmark runs(options, results, console);
   if (!options.page_only) {
     for (const FabricCase& each : cases) runs.run(each);
     for (const OfflineCase& each : offline_cases()) runs.run(each);
+    if (!runs.any_chosen()) throw InputError("none of these engines is run on these cases");
   }
   const std::string page = benchmark_page(results);
   if (!options.out.empty()) write_file(options.out, [&](std::ostream& out) { out << page; });

@@ -17,6 +17,7 @@
 #include "tools/commands/commands.hpp"
 #include "tools/emulation/emulator.hpp"
 #include "tools/emulation/engines.hpp"
+#include "tools/host/locations.hpp"
 #include "tools/live/audit_options.hpp"
 
 namespace laneshift::tools {
@@ -138,6 +139,8 @@ int operational_vls(const Fabric& fabric) {
 }
 
 ExitCode emulate(const Options& options, Console& console) {
+  require_folder_of(options.audit.html);
+  require_folder_of(options.log);
   const auto warn = [&](const std::string& message) { console.warn(message); };
   const Fabric given = read_fabric(options.fabric, warn);
   const Fabric fabric = assign_lids(given, options.lmc.value_or(highest_lmc(given)));

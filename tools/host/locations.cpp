@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/fabric/error.hpp"
+#include "engine/fabric/names.hpp"
 
 namespace laneshift::tools {
 namespace {
@@ -54,6 +55,13 @@ fs::path find_ibsim_library() {
   throw InputError(fmt::format(
       "{} is missing; install ibsim (Debian: ibsim-utils), or set LANESHIFT_UMAD2SIM to that file",
       candidates.front().string()));
+}
+
+void require_folder_of(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  if (folder.empty() || fs::is_directory(folder)) return;
+  throw InputError(fmt::format("cannot write {}: there is no folder {}", printable(file.string()),
+                               printable(folder.string())));
 }
 
 }  // namespace laneshift::tools

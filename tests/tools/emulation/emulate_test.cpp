@@ -234,16 +234,18 @@ TEST_F(Emulate, BenchmarkAgreesWithReadBackAndResumes) {
 }
 
 TEST_F(Emulate, BenchmarkFindsTheSameQualityWithoutBringingTheSubnetUp) {
-  std::vector<std::string> arguments{"benchmark",         "--case", "dragonfly-h2", "--engine",
-                                     "lash,dfsssp,nue-8", "--json"};
-  const json whole = json::parse(run_laneshift(arguments).out)["results"];
-  arguments.emplace_back("--routing-only");
+  std::vector<std::string> arguments{
+      "benchmark", "--case",    "dragonfly-h2",     "--engine",      "lash,dfsssp,nue-8",
+      "--json",    "--results", folder / "results", "--routing-only"};
   const json cut = json::parse(run_laneshift(arguments).out)["results"];
+  arguments.pop_back();
+  const json whole = json::parse(run_laneshift(arguments).out)["results"];
   ASSERT_EQ(cut.size(), 3U);
   for (std::size_t run = 0; run < cut.size(); ++run) {
     EXPECT_EQ(cut[run]["words"], whole[run]["words"]);
     EXPECT_EQ(cut[run]["words"]["loop"], "S");
     EXPECT_FALSE(cut[run]["figures"].contains("mads_sent"));
+    EXPECT_TRUE(whole[run]["figures"].contains("mads_sent"));
   }
   EXPECT_EQ(cut[0]["figures"]["peak_load"], whole[0]["figures"]["peak_load"]);
 }
@@ -252,7 +254,22 @@ TEST_F(Emulate, BenchmarkStopsASlowEngineAndReportsALowerBound) {
   const Outcome outcome =
       run_laneshift({"benchmark", "--case", "slim-fly", "--engine", "lash", "--time-limit", "1"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, HasSubstr("| > 1 |"));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("| > 1 |"), HasSubstr("--time-limit 1 "),
+                                 HasSubstr("stopped or not run"), HasSubstr("not measured")));
+}
+
+TEST_F(Emulate, BenchmarkRefusesWhatWouldLoseWorkOrReportNothing) {
+  const std::string page = folder.write("page.md", "kept");
+  EXPECT_EQ(run_laneshift({"benchmark", "--out", folder / "absent/page.md"}).status, 2);
+  EXPECT_EQ(
+      run_laneshift({"benchmark", "--page-only", "--results", folder / "absent", "--out", page})
+          .status,
+      2);
+  EXPECT_EQ(
+      run_laneshift({"benchmark", "--case", "dragonfly-h2", "--engine", "ftree", "--out", page})
+          .status,
+      2);
+  EXPECT_EQ(read_file(page), "kept");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/route/options.hpp"
 #include "tests/support/run.hpp"
 #include "tools/host/checks.hpp"
 #include "tools/host/locations.hpp"
@@ -97,6 +98,20 @@ TEST_F(Doctor, FindsThePluginAsTheLoaderDoesAndComparesVersions) {
 TEST_F(Doctor, AMissingOpensmIsAFaultAndAMissingFileIsBadInput) {
   EXPECT_EQ(test::run_laneshift({"doctor", "--opensm", folder / "absent"}).status, 1);
   EXPECT_EQ(test::run_laneshift({"doctor", "--config", folder / "absent"}).status, 2);
+}
+
+TEST(ManPages, NameEveryPluginOptionAndSubcommand) {
+  const std::string plugin =
+      test::read_file(test::source_root() / "docs/man/laneshift-opensm.7.scd");
+  for (const OptionSpec& spec : route_option_specs()) {
+    EXPECT_THAT(plugin, HasSubstr("\n*--" + std::string(spec.name) + "*"));
+  }
+  const std::string command = test::read_file(test::source_root() / "docs/man/laneshift.1.scd");
+  for (const auto& file :
+       std::filesystem::directory_iterator(test::source_root() / "tools/commands")) {
+    if (file.path().extension() != ".cpp") continue;
+    EXPECT_THAT(command, HasSubstr("\n*" + file.path().stem().string() + "*"));
+  }
 }
 
 TEST(Ports, EachKindGetsItsOwnAnswer) {
