@@ -26,8 +26,9 @@ from OpenSM's memory.
   included. lash, dfsssp and nue-8 get 8 VLs; minhop, ftree and nue-1 run with QoS off. "> N" means
   that the engine was stopped after N seconds. "~" marks a time taken on a busy host, which can be
   twice what a quiet one gives.
-- **Not compared** are updn, dnup, dor and torus-2QoS, which need roots, a port order or a geometry
-  to be configured for each fabric. torus-2QoS and dor are made for the torus and HyperX rows.
+- **Not compared** are updn and dnup, for which nue-1 stands as the loop-free engine on one VL, and
+  dor and torus-2QoS. Those two are made for the HyperX and torus rows, but need a port order or a
+  geometry to be configured for each fabric.
 - **Peak load**: with one route for each ordered pair of hosts, the most routes on one channel.
   SHARP nodes count as hosts.
 - **Bandwidth**: over 50 random permutations of the hosts, the mean over flows of 1 / (flows on the
