@@ -1,6 +1,7 @@
 // Threads and progress. No thread outlives the call that started it, so the plugin can be unloaded.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <string_view>
@@ -27,5 +28,16 @@ struct Execution {
 void parallel_for(const Execution& execution, std::size_t items,
                   const std::function<void(std::size_t item, std::size_t worker)>& work,
                   std::string_view step = {});
+
+/// parallel_for for items so small that a worker should take `block` of them at a time.
+template <class Work>
+void parallel_for_blocks(const Execution& execution, std::size_t items, std::size_t block,
+                         Work work, std::string_view step = {}) {
+  const auto work_on_block = [&](std::size_t number, std::size_t worker) {
+    const std::size_t end = std::min(items, (number + 1) * block);
+    for (std::size_t item = number * block; item < end; ++item) work(item, worker);
+  };
+  parallel_for(execution, (items + block - 1) / block, work_on_block, step);
+}
 
 }  // namespace laneshift

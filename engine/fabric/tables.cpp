@@ -1,6 +1,20 @@
 #include "engine/fabric/tables.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 namespace laneshift {
+
+Lfts::Lfts(const Fabric& fabric, const Execution& execution)
+    : switches_(fabric.switch_count()),
+      top_lid_(fabric.top_lid()),
+      ports_(switches_ * (raw(top_lid_) + 1)) {
+  constexpr std::size_t block = std::size_t{1} << 21U;
+  parallel_for(execution, (ports_.size() + block - 1) / block, [&](std::size_t item, std::size_t) {
+    std::memset(&ports_[item * block], raw(none<PortNumber>),
+                std::min(block, ports_.size() - item * block));
+  });
+}
 
 PathSls::PathSls(const Fabric& fabric, Sources sources)
     : sources_(sources),

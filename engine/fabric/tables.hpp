@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "engine/fabric/fabric.hpp"
+#include "engine/fabric/parallel.hpp"
+#include "engine/fabric/table_allocator.hpp"
 
 namespace laneshift {
 
@@ -18,10 +20,7 @@ class Lfts {
  public:
   Lfts() = default;
   /// LIDs 0 to the fabric's top LID, all unrouted.
-  explicit Lfts(const Fabric& fabric)
-      : switches_(fabric.switch_count()),
-        top_lid_(fabric.top_lid()),
-        ports_(switches_ * (raw(top_lid_) + 1), none<PortNumber>) {}
+  explicit Lfts(const Fabric& fabric, const Execution& execution = {.threads = 1});
 
   [[nodiscard]] Lid top_lid() const { return top_lid_; }
   /// Each switch's out port for this LID, indexed by raw(SwitchId). Trees of consecutive LIDs are
@@ -40,7 +39,7 @@ class Lfts {
  private:
   std::size_t switches_ = 0;
   Lid top_lid_{};
-  std::vector<PortNumber> ports_;
+  std::vector<PortNumber, TableAllocator<PortNumber>> ports_;
 };
 
 /// The VL of each of the 16 SLs. By default every SL uses VL 0.

@@ -51,8 +51,8 @@ Draft route_best(const Fabric& fabric, std::vector<Candidate> candidates, Engine
     draft.plan = std::move(candidates[item].plan);
     draft.summary.engine = engine;
     draft.summary.structure = candidates[item].structure;
-    draft.lfts = Lfts(fabric);
-    draft.load = add_trees(TurnRules(fabric, draft.plan), each, all,
+    draft.lfts = Lfts(fabric, each.execution);
+    draft.load = add_trees(TurnRules(fabric, draft.plan, each.execution), each, all,
                            ChannelLoads(fabric.channels().size()), draft.lfts);
   });
   const auto slowness = channel_slowness(fabric);

@@ -96,8 +96,10 @@ Choices ChoiceFinder::find_choices(std::uint32_t lids, ChannelLoads& settled_loa
         continue;
       }
     }
-    settled_load[search_.next(id)] += flow_[id] * lids;
-    flow_[rules_.far_end(search_.next(id))] += flow_[id];
+    const ChannelId next = search_.next(id);
+    const std::uint32_t flow = flow_[id];
+    settled_load[next] += flow * lids;
+    flow_[rules_.far_end(next)] += flow;
   }
 
   Choices choices;

@@ -85,19 +85,16 @@ std::optional<std::string> set_lane_maps(const Fabric& fabric, const LanePlan& p
                                          int vls, Tables& tables) {
   const Classes classes(plan, qos, vls);
   const SlToVl first_vls = classes.first_vls();
-  std::vector<std::uint64_t> members(plan.layers);
+  tables.sl2vl.assign(fabric.turn_count(), first_vls);
   for (int layer = 0; layer < plan.layers; ++layer) {
-    members[layer] = classes.members(layer, plan.layers);
-  }
-  const std::size_t turns = fabric.turn_count();
-  tables.sl2vl.clear();
-  tables.sl2vl.reserve(turns);
-  for (std::size_t turn = 0; turn < turns; ++turn) {
-    SlToVl map = first_vls;
-    for (int layer = 0; layer < plan.layers; ++layer) {
-      map.nibbles += raw(plan.lane(turn, layer)) * members[layer];
+    const std::uint64_t members = classes.members(layer, plan.layers);
+    const std::span<const Vl> lanes(plan.lanes);
+    const std::size_t stride = plan.layers;
+    std::size_t position = layer;
+    for (SlToVl& map : tables.sl2vl) {
+      map.nibbles += raw(lanes[position]) * members;
+      position += stride;
     }
-    tables.sl2vl.push_back(map);
   }
   tables.end_port_sl2vl.resize(fabric.end_ports().size());
   set_end_port_maps(fabric, classes, tables);

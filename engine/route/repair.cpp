@@ -163,7 +163,26 @@ class TreeCarrier {
   std::vector<PortNumber> original_;
 };
 
+void route_wanted(const TurnRules& rules, const RouteOptions& options,
+                  const IdVector<EndPortId, bool>& wanted, ChannelLoads load, Draft& draft) {
+  draft.load = add_trees(rules, options, wanted, std::move(load), draft.lfts);
+  if (!options.valiant || draft.summary.engine != Engine::dragonfly) return;
+  const GroupOrder order = order_groups(rules.fabric(), options.groups);
+  if (!order.groups.empty()) add_relays(rules, order.groups, wanted, draft.lfts);
+}
+
 }  // namespace
+
+Draft regrow(const Fabric& fabric, const RouteOptions& options, const Draft& repaired) {
+  Draft draft{.plan = repaired.plan,
+              .lfts = Lfts(fabric, options.execution),
+              .load = {},
+              .summary = repaired.summary};
+  route_wanted(TurnRules(fabric, draft.plan, options.execution), options,
+               IdVector<EndPortId, bool>(fabric.end_ports().size(), true),
+               ChannelLoads(fabric.channels().size()), draft);
+  return draft;
+}
 
 std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOptions& options,
                                          const Routing& previous_routing) {
@@ -176,11 +195,13 @@ std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOption
     return Unrepairable{"a cable or a switch is new to the plan"};
   if (connected_parts(fabric).size() > 1) return Unrepairable{"the fabric is split"};
 
-  Draft draft{carry_plan(fabric, balanced), Lfts(fabric), {}};
+  Draft draft{carry_plan(fabric, balanced), Lfts(fabric, options.execution), {}};
   if (!carry_tree(fabric, balanced, previous, draft.plan)) {
     return Unrepairable{"the old plan leaves some switch without a safe route"};
   }
-  const TurnRules rules(fabric, draft.plan);
+  draft.summary.engine = balanced.routing.summary.engine;
+  draft.summary.structure = balanced.routing.summary.structure;
+  const TurnRules rules(fabric, draft.plan, options.execution);
   TreeCarrier carrier(rules, options, balanced, previous);
   IdVector<EndPortId, bool> is_new(fabric.end_ports().size());
   for (const EndPortId id : is_new.ids()) {
@@ -191,15 +212,9 @@ std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOption
     }
   }
   if (std::find(is_new.begin(), is_new.end(), true) != is_new.end()) {
-    add_trees(rules, options, is_new, carry_load(previous), draft.lfts);
-    if (options.valiant && balanced.routing.summary.engine == Engine::dragonfly) {
-      const GroupOrder order = order_groups(fabric, options.groups);
-      if (!order.groups.empty()) add_relays(rules, order.groups, is_new, draft.lfts);
-    }
+    route_wanted(rules, options, is_new, carry_load(previous), draft);
   }
   draft.load = measure_loads(fabric, draft.lfts, options.execution);
-  draft.summary.engine = balanced.routing.summary.engine;
-  draft.summary.structure = balanced.routing.summary.structure;
   return draft;
 }
 

@@ -19,4 +19,8 @@ struct Unrepairable {
                                                        const RouteOptions& options,
                                                        const Routing& previous);
 
+/// Routes every LID afresh under a repair's plan.
+[[nodiscard]] Draft regrow(const Fabric& fabric, const RouteOptions& options,
+                           const Draft& repaired);
+
 }  // namespace laneshift

@@ -134,6 +134,10 @@ class Job {
       return std::nullopt;
     if (repaired.load == previous_->load) return std::nullopt;
     Draft fresh = afresh();
+    // Under a new plan, traffic stops while the tables are written, so it must be clearly better.
+    Draft regrown = regrow(routing_->fabric, options_, repaired);
+    if (weighted_peak(regrown.load, slowness) <= 1.25F * weighted_peak(fresh.load, slowness))
+      fresh = std::move(regrown);
     const float fresh_peak = weighted_peak(fresh.load, slowness);
     if (!exceeds(fresh_peak)) return std::nullopt;
     notes_.push_back(

@@ -93,14 +93,12 @@ class Router {
       ChannelLoads load;
     };
     constexpr std::size_t chunk = 16;
-    const std::size_t chunks = (wave.size() + chunk - 1) / chunk;
-    std::vector<Worker> workers(options_.execution.workers(chunks),
+    std::vector<Worker> workers(options_.execution.workers((wave.size() + chunk - 1) / chunk),
                                 {{rules_, senders_}, ChannelLoads(fabric_.channels().size())});
-    parallel_for(options_.execution, chunks, [&](std::size_t item, std::size_t worker) {
-      for (std::size_t i = item * chunk; i < std::min(wave.size(), (item + 1) * chunk); ++i) {
-        search(wave[i], workers[worker].finder, workers[worker].load);
-      }
-    });
+    parallel_for_blocks(options_.execution, wave.size(), chunk,
+                        [&](std::size_t item, std::size_t worker) {
+                          search(wave[item], workers[worker].finder, workers[worker].load);
+                        });
     ChannelLoads total(fabric_.channels().size());
     for (const Worker& worker : workers) {
       for (const ChannelId id : total.ids()) total[id] += worker.load[id];

@@ -1,14 +1,12 @@
 #include "engine/route/tree_search.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <stdexcept>
 #include <utility>
 
 namespace laneshift {
 namespace {
 
-constexpr std::uint32_t unreached = std::numeric_limits<std::uint32_t>::max();
 // More than the dearest hop, so that the buckets can be used as a ring.
 constexpr std::size_t bucket_count = 256;
 
@@ -27,7 +25,7 @@ void TreeSearch::run(SwitchId destination) {
     if (grow(destination)) return;
     pinned_.resize(visits_.size(), none<ChannelId>);
     bool progress = false;
-    for (const SwitchId id : visits_.ids()) progress |= limit_[id] != 0 && pin_detour(id);
+    for (const SwitchId id : visits_.ids()) progress |= !is_reached(id) && pin_detour(id);
     if (!progress) break;
   }
   pinned_.clear();
@@ -37,75 +35,75 @@ void TreeSearch::run(SwitchId destination) {
 bool TreeSearch::grow(SwitchId destination) {
   const std::size_t switches = rules_.fabric().switch_count();
   visits_.assign(switches, {unreached, none<ChannelId>, 0, 0});
-  limit_.assign(switches, unreached);
   visits_[destination] = {0, none<ChannelId>, 0, every_vl};
-  limit_[destination] = 0;
   order_.assign(1, destination);
   has_alternatives_ = false;
-  dearest_ = 0;
-  std::size_t expanded = 0;
-  for (std::uint32_t cost = 0; cost <= dearest_; ++cost) {
-    std::vector<SwitchId>& bucket = buckets_[cost % bucket_count];
-    for (const SwitchId id : bucket) {
-      if (limit_[id] != 0) settle(id);
+  last_due_ = 0;
+  std::size_t settled = 1;
+  std::size_t scheduled = 0;
+  for (std::uint32_t cost = 0; cost <= last_due_; ++cost) {
+    std::vector<Expansion>& bucket = buckets_[cost % bucket_count];
+    if (settled < switches || cost <= visits_[order_.back()].cost + slack_) {
+      for (const Expansion expansion : bucket) expand(expansion, cost);
     }
     bucket.clear();
-    // The farthest switches, which are most of them, need not be expanded at all.
-    if (order_.size() == switches) continue;
-    for (; expanded < order_.size(); ++expanded) expand(order_[expanded]);
-  }
-  return order_.size() == switches;
-}
-
-void TreeSearch::settle(SwitchId id) {
-  Visit& visit = visits_[id];
-  Candidate* const first = &candidates_[first_candidate(id)];
-  const Candidate* best = first;
-  if (visit.candidates > 1) {
-    Candidate* kept = first;
-    int most_open = -1;
-    for (const Candidate candidate : std::span(first, visit.candidates)) {
-      if (candidate.cost > limit_[id]) continue;
-      *kept++ = candidate;
-      if (candidate.cost != visit.cost || candidate.safe == 0) continue;
-      const auto open = static_cast<int>(rules_.openness(candidate.channel, candidate.safe));
-      if (open > most_open) best = kept - 1;
-      most_open = std::max(most_open, open);
+    for (; settled < order_.size(); ++settled) settle(order_[settled]);
+    // The farthest switches, which are most of them, lead to no other.
+    if (settled == switches) continue;
+    for (; scheduled < settled; ++scheduled) {
+      schedule({order_[scheduled], static_cast<std::uint32_t>(first_candidate(order_[scheduled]))});
     }
-    visit.candidates = kept - first;
-    has_alternatives_ |= visit.candidates > 1;
   }
-  visit.next = best->channel;
-  visit.safe = best->safe;
-  limit_[id] = 0;
-  order_.push_back(id);
+  return settled == switches;
 }
 
-void TreeSearch::expand(SwitchId id) {
-  const Visit here = visits_[id];
+void TreeSearch::schedule(Expansion expansion) {
+  if (expansion.position == end_of_candidates(expansion.at)) return;
+  const std::uint32_t due = visits_[expansion.at].cost + rules_.arrival(expansion.position).cost;
+  buckets_[due % bucket_count].push_back(expansion);
+  last_due_ = std::max(last_due_, due);
+}
+
+// Offers the switch's route to the neighbours for which it comes to this cost.
+void TreeSearch::expand(Expansion expansion, std::uint32_t cost) {
+  const Visit here = visits_[expansion.at];
   const TurnRule* const rule = rules_.into(here.next);
-  const IdRange<ChannelId> cables = rules_.fabric().channels_from(id);
-  for (std::size_t slot = 0; slot < cables.size(); ++slot) {
-    const TurnRules::Link& link = rules_.link(cables[slot]);
-    const SwitchId from{link.to};
-    const std::uint32_t cost = here.cost + link.cost_back;
-    if (cost > limit_[from]) continue;
-    const std::size_t first = first_candidate(from);
-    const auto channel = static_cast<ChannelId>(first + link.far_slot);
-    if (!pinned_.empty() && pinned_[from] != none<ChannelId> && pinned_[from] != channel) continue;
-    VlSet safe = rule[slot].carry(here.safe);
+  // A neighbour must be farther away than this switch, and no nearer than the slack allows.
+  const std::uint32_t nearest = std::max(here.cost + 1, cost - std::min(cost, slack_));
+  const std::size_t end = end_of_candidates(expansion.at);
+  const bool has_pins = !pinned_.empty();
+  for (; expansion.position < end; ++expansion.position) {
+    const TurnRules::Arrival arrival = rules_.arrival(expansion.position);
+    if (here.cost + arrival.cost != cost) return schedule(expansion);
+    const SwitchId from{arrival.from};
+    Visit there = visits_[from];
+    if (there.cost < nearest) continue;
+    if (has_pins && pinned_[from] != none<ChannelId> && pinned_[from] != arrival.channel) continue;
+    VlSet safe = rule[arrival.slot].carry(here.safe);
     if ((safe & first_vl) == 0) {
       // It may become legal for those LIDs for which this switch takes another channel.
       if (here.candidates <= 1) continue;
       safe = 0;
+    } else if (there.cost == unreached) {
+      there = {cost, arrival.channel, there.candidates, safe};
+      order_.push_back(from);
     }
-    Visit& there = visits_[from];
-    candidates_[first + there.candidates++] = {channel, cost, safe};
-    if (safe == 0 || cost >= there.cost) continue;
-    there.cost = cost;
-    limit_[from] = cost + slack_;
-    buckets_[cost % bucket_count].push_back(from);
-    dearest_ = std::max(dearest_, cost);
+    candidates_[first_candidate(from) + there.candidates++] = {arrival.channel, cost, safe};
+    has_alternatives_ |= there.candidates > 1;
+    visits_[from] = there;
+  }
+}
+
+inline void TreeSearch::settle(SwitchId id) {
+  Visit& visit = visits_[id];
+  if (visit.candidates == 1) return;
+  unsigned most_open = 0;
+  for (const Candidate& candidate : candidates(id)) {
+    const unsigned open = rules_.openness(candidate.channel, candidate.safe);
+    if (open <= most_open) continue;
+    most_open = open;
+    visit.next = candidate.channel;
+    visit.safe = candidate.safe;
   }
 }
 
@@ -123,10 +121,10 @@ bool TreeSearch::pin_detour(SwitchId stranded) {
   std::uint32_t best_cost = unreached;
   for (const ChannelId first : rules_.fabric().channels_from(stranded)) {
     const SwitchId middle = rules_.far_end(first);
-    if (limit_[middle] != 0 || next(middle) == none<ChannelId>) continue;
+    if (!is_reached(middle) || next(middle) == none<ChannelId>) continue;
     for (const ChannelId second : rules_.fabric().channels_from(middle)) {
       const SwitchId ahead = rules_.far_end(second);
-      if (limit_[ahead] != 0 || (pinned_[middle] != none<ChannelId> && pinned_[middle] != second))
+      if (!is_reached(ahead) || (pinned_[middle] != none<ChannelId> && pinned_[middle] != second))
         continue;
       const VlSet safe = rules_.rule(second, next(ahead)).carry(visits_[ahead].safe);
       const std::uint32_t total = rules_.link(first).cost + rules_.link(second).cost + cost(ahead);
@@ -158,7 +156,7 @@ void TreeSearch::pin_tree_paths(SwitchId destination) {
   while (!open.empty()) {
     const SwitchId id = open.back();
     open.pop_back();
-    if (limit_[id] != 0) {
+    if (!is_reached(id)) {
       for (SwitchId at = id; at != destination; at = rules_.far_end(homeward[at])) {
         progress |= pinned_[at] == none<ChannelId>;
         pinned_[at] = homeward[at];

@@ -1,6 +1,7 @@
 // Finds one legal tree towards a switch, and the other channels that each switch might take.
 //
-// The tree grows outwards in order of cost (Dial's variant of Dijkstra's algorithm). Among equally
+// The tree grows outwards in order of cost (Dial's variant of Dijkstra's algorithm). A channel is
+// only looked at when its cost comes up, so most channels never are. Among equally
 // cheap channels a switch takes the one that leaves most ways in. A switch can still be left with
 // no legal route. A path for it is then pinned and the search starts again: a path through a
 // neighbour that gives way, or as a last resort its path in the plan's tree. Paths in that tree are
@@ -8,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -40,6 +42,13 @@ class TreeSearch {
   [[nodiscard]] bool has_alternatives() const { return has_alternatives_; }
 
  private:
+  static constexpr std::uint32_t unreached = std::numeric_limits<std::uint32_t>::max();
+
+  /// A switch's arrivals from this position on are still to be looked at.
+  struct Expansion {
+    SwitchId at;
+    std::uint32_t position;
+  };
   struct Visit {
     std::uint32_t cost;
     ChannelId next;
@@ -50,9 +59,14 @@ class TreeSearch {
   [[nodiscard]] std::size_t first_candidate(SwitchId id) const {
     return raw(rules_.fabric().channels_from(id)[0]);
   }
+  [[nodiscard]] std::size_t end_of_candidates(SwitchId id) const {
+    return first_candidate(id) + rules_.fabric().channels_from(id).size();
+  }
+  [[nodiscard]] bool is_reached(SwitchId id) const { return visits_[id].cost != unreached; }
   bool grow(SwitchId destination);
+  void schedule(Expansion expansion);
+  void expand(Expansion expansion, std::uint32_t cost);
   void settle(SwitchId id);
-  void expand(SwitchId id);
   [[nodiscard]] bool can_pin_from(SwitchId start, SwitchId avoided) const;
   bool pin_detour(SwitchId stranded);
   void pin_tree_paths(SwitchId destination);
@@ -60,13 +74,11 @@ class TreeSearch {
   const TurnRules& rules_;
   std::uint32_t slack_;
   IdVector<SwitchId, Visit> visits_;
-  /// The dearest route that a switch still takes as a candidate; 0 once it is settled.
-  IdVector<SwitchId, std::uint32_t> limit_;
   IdVector<SwitchId, ChannelId> pinned_;  ///< Empty while there are no pins.
   std::vector<Candidate> candidates_;
   std::vector<SwitchId> order_;
-  std::vector<std::vector<SwitchId>> buckets_;
-  std::uint32_t dearest_ = 0;
+  std::vector<std::vector<Expansion>> buckets_;  ///< By the cost at which each is due.
+  std::uint32_t last_due_ = 0;
   bool has_alternatives_ = false;
 };
 

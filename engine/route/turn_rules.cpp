@@ -9,8 +9,8 @@ constexpr std::size_t tracked_vls = 4;
 
 }  // namespace
 
-TurnRules::TurnRules(const Fabric& fabric, const LanePlan& plan)
-    : fabric_(fabric), plan_(plan), open_(fabric.channels().size()) {
+TurnRules::TurnRules(const Fabric& fabric, const LanePlan& plan, const Execution& execution)
+    : fabric_(fabric), plan_(plan), open_(fabric.channels().size()), arrivals_(open_.size()) {
   std::size_t rule_count = max_port_number;
   links_.reserve(fabric.channels().size());
   for (const ChannelId id : fabric.channels().ids()) {
@@ -18,11 +18,27 @@ TurnRules::TurnRules(const Fabric& fabric, const LanePlan& plan)
     const std::size_t far_slot = raw(channel.reverse) - raw(fabric.channels_from(channel.to)[0]);
     links_.push_back({static_cast<std::uint32_t>(rule_count),
                       static_cast<std::uint16_t>(channel.to), static_cast<std::uint8_t>(far_slot),
-                      plan.hop_cost[id], plan.hop_cost[channel.reverse], channel.from_port});
+                      plan.hop_cost[id], channel.from_port});
     rule_count += fabric.channels_from(channel.from).size();
   }
   rules_.resize(rule_count);
-  for (const ChannelId id : fabric.channels().ids()) add_rules(id);
+  parallel_for_blocks(execution, fabric.switch_count(), 128, [&](std::size_t item, std::size_t) {
+    const auto id = static_cast<SwitchId>(item);
+    for (const ChannelId out : fabric.channels_from(id)) add_rules(out);
+    add_arrivals(id);
+  });
+}
+
+void TurnRules::add_arrivals(SwitchId id) {
+  const IdRange<ChannelId> cables = fabric_.channels_from(id);
+  Arrival* const first = arrivals_.data() + raw(cables[0]);
+  for (std::size_t slot = 0; slot < cables.size(); ++slot) {
+    const ChannelId in = fabric_.channel(cables[slot]).reverse;
+    first[slot] = {in, links_[cables[slot]].to, static_cast<std::uint8_t>(slot), links_[in].cost};
+  }
+  std::sort(first, first + cables.size(), [](const Arrival& one, const Arrival& other) {
+    return std::pair(one.cost, one.slot) < std::pair(other.cost, other.slot);
+  });
 }
 
 void TurnRules::add_rules(ChannelId out) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/fabric/fabric.hpp"
+#include "engine/fabric/parallel.hpp"
 #include "engine/plan/lane_plan.hpp"
 
 namespace laneshift {
@@ -44,11 +45,19 @@ class TurnRules {
     std::uint16_t to;       ///< raw(SwitchId)
     std::uint8_t far_slot;  ///< The cable's slot at that switch.
     std::uint8_t cost;
-    std::uint8_t cost_back;  ///< Of the cable's other direction.
     PortNumber port;
   };
 
-  TurnRules(const Fabric& fabric, const LanePlan& plan);
+  /// A channel, seen from the switch that receives on it.
+  struct Arrival {
+    ChannelId channel;
+    std::uint16_t from;  ///< raw(SwitchId)
+    std::uint8_t slot;
+    std::uint8_t cost;
+  };
+
+  TurnRules(const Fabric& fabric, const LanePlan& plan,
+            const Execution& execution = {.threads = 1});
 
   /// Forgets the plan's ranks. The routes that follow are not safe by themselves.
   void allow_every_turn() { rules_.assign(rules_.size(), {}); }
@@ -57,6 +66,9 @@ class TurnRules {
   [[nodiscard]] const LanePlan& plan() const { return plan_; }
   [[nodiscard]] const Link& link(ChannelId id) const { return links_[id]; }
   [[nodiscard]] SwitchId far_end(ChannelId id) const { return SwitchId{links_[id].to}; }
+
+  /// Each switch's arrivals, cheapest first, at the positions of its own channels.
+  [[nodiscard]] const Arrival& arrival(std::size_t position) const { return arrivals_[position]; }
 
   /// By slot, the rules of the turns into a channel; for none, those of delivery, which allow all.
   [[nodiscard]] const TurnRule* into(ChannelId out) const {
@@ -74,12 +86,14 @@ class TurnRules {
 
  private:
   void add_rules(ChannelId out);
+  void add_arrivals(SwitchId id);
 
   const Fabric& fabric_;
   const LanePlan& plan_;
   IdVector<ChannelId, Link> links_;
   IdVector<ChannelId, std::array<std::uint16_t, 4>> open_;
   std::vector<TurnRule> rules_;
+  std::vector<Arrival> arrivals_;
 };
 
 }  // namespace laneshift
