@@ -7,7 +7,6 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
-fs = import('fs')
 root_include = include_directories('.')
 threads_dep = dependency('threads')
 

@@ -8,9 +8,7 @@ foreach folder : [
   'route/layers', 'route/transition', 'simulation', 'plugin', 'tools/route', 'tools/check',
   'tools/generate', 'tools/report', 'tools/emulation', 'tools/host', 'tools/simulate',
 ]
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 foreach suite : suites
@@ -20,7 +18,7 @@ foreach suite : suites
     dependencies: [test_support_dep, suite.get('dependencies', [])],
     override_options: ['optimization=0'],
   )
-  test(suite['name'], program, protocol: 'gtest', timeout: 600)
+  test(suite['name'], program, protocol: 'gtest', timeout: 600, depends: [laneshift_command, plugin_module])
 endforeach
 
 subdir('fuzz')

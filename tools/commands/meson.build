@@ -1,8 +1,14 @@
-foreach name : [
-  'route', 'check', 'trace', 'analyze', 'inspect', 'generate', 'emulate', 'audit', 'doctor',
-  'simulate', 'experiment', 'benchmark',
-]
-  if fs.exists(name + '.cpp')
-    tool_sources += files(name + '.cpp')
-  endif
-endforeach
+tool_sources += files(
+  'analyze.cpp',
+  'audit.cpp',
+  'benchmark.cpp',
+  'check.cpp',
+  'doctor.cpp',
+  'emulate.cpp',
+  'experiment.cpp',
+  'generate.cpp',
+  'inspect.cpp',
+  'route.cpp',
+  'simulate.cpp',
+  'trace.cpp',
+)
