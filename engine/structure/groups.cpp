@@ -122,7 +122,8 @@ GroupSearch find_groups(const Fabric& fabric) {
     if (readings.any()) return std::move(readings).result();
   }
   const std::vector<Vertices> cliques = find_cliques(graph);
-  if (is_hyperx(graph, cliques)) return {{}, "it is a HyperX, linked all to all in each dimension"};
+  if (is_hyperx(graph, cliques))
+    return {{}, "it is a lattice such as a HyperX, linked alike along each dimension"};
   if (consider_cliques(fabric, graph, pack_cliques(graph, cliques), readings)) {
     // Where h is above a, global links can make larger cliques than the groups.
     for (const std::size_t size : smaller_sizes(cliques, graph.size())) {

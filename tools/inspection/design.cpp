@@ -131,6 +131,8 @@ void infer_trunk(const Histogram& sizes, const AllGateways& all, LocalWear local
   if (!as_designed && (some_fit || (nearly_fits && (worn || (divides && others == 1))))) {
     trunk = fits;
   }
+  // On a worn fabric the fullest trunks are the whole ones, and not ones with a cable too many.
+  if (local.lost > 2 && sizes.share_of(sizes.highest()) > 0.15) trunk = std::max(trunk, highest);
   design.least_trunk = design.most_trunk = std::max(1, trunk);
 }
 

@@ -153,6 +153,14 @@ TEST(Inspection, NamesEachOfManyRemovedCables) {
   }
 }
 
+TEST(Inspection, DoesNotTakeAWornCraysWholeTrunksForMiswired) {
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+    const Inspection inspection = inspect(fail_links(make_cray({4, 3, 4, 5}), 0.05, seed));
+    EXPECT_TRUE(inspection.cabling.repairs.empty() && inspection.cabling.unexpected.empty())
+        << inspection_text(inspection);
+  }
+}
+
 void expect_swap_is_named(const Fabric& whole, ChannelId one, ChannelId other) {
   const Fabric miswired = with_plugs_swapped(whole, one, other);
   const Inspection inspection = inspect(miswired);
