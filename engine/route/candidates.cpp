@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "engine/load/group_order.hpp"
@@ -76,25 +77,29 @@ Draft route_with_sls(const Fabric& fabric, LayeredRouting layered, const RouteOp
       "UCX and NCCL do not ask for it.");
   if (layered.detours > 0) {
     draft.summary.notes.push_back(
-        fmt::format("{} routes are longer than a shortest path; more VLs or SLs may shorten them.",
-                    layered.detours));
+        fmt::format("{} routes are still longer than a shortest path.", layered.detours));
   }
   return draft;
 }
 
+std::uint64_t total_hops(const Draft& draft) {
+  return std::accumulate(draft.load.begin(), draft.load.end(), std::uint64_t{0});
+}
+
 Draft route_hiry(const Fabric& fabric, const RouteOptions& options, const Routing* previous) {
-  if (options.sls > 1) {
-    if (auto layered = route_in_layers(fabric, options, previous)) {
-      return route_with_sls(fabric, std::move(*layered), options);
-    }
+  std::optional<Draft> with_sls;
+  if (auto layered = route_in_layers(fabric, options, previous)) {
+    const bool all_shortest = layered->detours == 0;
+    with_sls = route_with_sls(fabric, std::move(*layered), options);
+    if (all_shortest) return std::move(*with_sls);
   }
   std::vector<Candidate> candidates;
   for (LanePlan& plan : hiry_plans(fabric, {options.vls, options.dimensions, options.execution})) {
     candidates.push_back({std::move(plan), {}});
   }
   Draft draft = route_best(fabric, std::move(candidates), Engine::hiry, options);
-  if (options.sls > 1) draft.summary.notes.emplace_back("--sls has no effect on one VL.");
-  return draft;
+  return with_sls && total_hops(*with_sls) < total_hops(draft) ? std::move(*with_sls)
+                                                               : std::move(draft);
 }
 
 // With no candidate, sets search.why_not.
@@ -107,8 +112,8 @@ std::vector<Candidate> dragonfly_candidates(const Fabric& fabric, const RouteOpt
     return candidates;
   }
   for (const Groups& groups : search.candidates) {
-    if (auto plan = dragonfly_plan(fabric, groups)) {
-      candidates.push_back({std::move(*plan), describe(groups)});
+    for (LanePlan& plan : dragonfly_plans(fabric, groups, affordable_candidates(fabric))) {
+      candidates.push_back({std::move(plan), describe(groups)});
     }
   }
   search.why_not =
@@ -131,55 +136,74 @@ Draft route_valiant(const Fabric& fabric, const Groups& groups, Candidate minima
   draft.summary.notes.push_back(fmt::format(
       "{:.0f}% of the routes from other groups to hosts' extra LIDs go through a relay group.",
       100 * share));
+  if (groups.shape != GroupShape::all_to_all) {
+    draft.summary.notes.emplace_back(
+        "In this kind of dragonfly a few pairs of groups have no safe relay, and gain nothing.");
+  }
   return draft;
 }
 
-Draft route_dragonfly(const Fabric& fabric, const Groups& likeliest,
-                      std::vector<Candidate> candidates, const RouteOptions& options) {
-  const auto has_extra_lids = [](const EndPort& end) {
-    return end.is_host() && end.lids().size() > 1;
+void note_idle_options(const Fabric& fabric, const RouteOptions& options, Draft& draft) {
+  const bool is_hiry = draft.summary.engine == Engine::hiry;
+  const auto note = [&](bool is_idle, std::string_view option, std::string_view why) {
+    if (is_idle) draft.summary.notes.push_back(fmt::format("{} has no effect {}.", option, why));
   };
-  const bool relays = options.valiant && std::any_of(fabric.end_ports().begin(),
-                                                     fabric.end_ports().end(), has_extra_lids);
-  Draft draft = relays ? route_valiant(fabric, likeliest, std::move(candidates.front()), options)
-                       : route_best(fabric, std::move(candidates), Engine::dragonfly, options);
-  if (options.valiant && !relays) {
-    draft.summary.notes.emplace_back(
-        "--valiant has no effect, because hosts have one LID each; set the LMC to 2 or 3.");
+  note(options.valiant && is_hiry, "--valiant", "on hiry");
+  note(options.valiant && !is_hiry && !takes_relays(fabric, options), "--valiant",
+       "while hosts have one LID each; set the LMC to 2 or 3");
+  note(options.dimensions > 0 && !is_hiry, "--dimensions", "on dragonfly");
+  note(options.sls > 1 && !draft.path_sls, "--sls",
+       !is_hiry          ? "on dragonfly"
+       : options.vls < 2 ? "on one VL"
+                         : "here: it would shorten no route");
+  note(options.multicast_sl && options.sls == 1, "--multicast-sl", "without --sls");
+}
+
+Draft route_by_engine(const Fabric& fabric, const RouteOptions& options, const Routing* previous) {
+  GroupSearch search =
+      options.groups.empty() ? find_groups(fabric) : adopt_groups(fabric, options.groups);
+  const bool has_groups = !search.candidates.empty();
+  if (!asks_for_hiry(options)) {
+    std::vector<Candidate> candidates = dragonfly_candidates(fabric, options, search);
+    if (!candidates.empty()) {
+      return takes_relays(fabric, options)
+                 ? route_valiant(fabric, search.candidates.front(), std::move(candidates.front()),
+                                 options)
+                 : route_best(fabric, std::move(candidates), Engine::dragonfly, options);
+    }
+    if (options.engine == Engine::dragonfly && !options.hiry_takes_over)
+      throw NotADragonfly(search.why_not);
   }
-  if (options.sls > 1 || options.dimensions > 0) {
-    draft.summary.notes.emplace_back("--sls and --dimensions have no effect on dragonfly.");
+  Draft draft = route_hiry(fabric, options, previous);
+  draft.summary.structure =
+      has_groups ? describe(search.candidates.front()) : describe_without_groups(fabric);
+  const bool expected_dragonfly =
+      options.engine == Engine::dragonfly || has_groups || !options.groups.empty();
+  if (expected_dragonfly && !asks_for_hiry(options)) {
+    draft.summary.notes.push_back(
+        fmt::format("hiry took over from dragonfly: {}.", search.why_not));
   }
   return draft;
 }
 
 }  // namespace
 
+bool asks_for_hiry(const RouteOptions& options) {
+  return options.engine == Engine::hiry ||
+         (options.engine == Engine::automatic && (options.sls > 1 || options.dimensions > 0));
+}
+
+bool takes_relays(const Fabric& fabric, const RouteOptions& options) {
+  const auto has_extra_lids = [](const EndPort& end) {
+    return end.is_host() && end.lids().size() > 1;
+  };
+  return options.valiant &&
+         std::any_of(fabric.end_ports().begin(), fabric.end_ports().end(), has_extra_lids);
+}
+
 Draft draft_connected(const Fabric& fabric, const RouteOptions& options, const Routing* previous) {
-  const bool asks_for_hiry =
-      options.engine == Engine::hiry ||
-      (options.engine == Engine::automatic && (options.sls > 1 || options.dimensions > 0));
-  GroupSearch search;
-  if (!asks_for_hiry) {
-    search = options.groups.empty() ? find_groups(fabric) : adopt_groups(fabric, options.groups);
-    std::vector<Candidate> candidates = dragonfly_candidates(fabric, options, search);
-    if (!candidates.empty()) {
-      return route_dragonfly(fabric, search.candidates.front(), std::move(candidates), options);
-    }
-    if (options.engine == Engine::dragonfly && !options.hiry_takes_over) {
-      throw NotADragonfly(search.why_not);
-    }
-  }
-  Draft draft = route_hiry(fabric, options, previous);
-  const bool has_groups = !search.candidates.empty();
-  draft.summary.structure =
-      has_groups ? describe(search.candidates.front()) : describe_without_groups(fabric);
-  if (!asks_for_hiry &&
-      (options.engine == Engine::dragonfly || has_groups || !options.groups.empty())) {
-    draft.summary.notes.push_back(
-        fmt::format("hiry took over from dragonfly: {}.", search.why_not));
-  }
-  if (options.valiant) draft.summary.notes.emplace_back("--valiant has no effect on hiry.");
+  Draft draft = route_by_engine(fabric, options, previous);
+  note_idle_options(fabric, options, draft);
   return draft;
 }
 

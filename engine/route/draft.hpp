@@ -15,6 +15,11 @@ struct Draft {
   RouteSummary summary{};
 };
 
+/// Whether the options name hiry, or leave the choice open and set one that only hiry has.
+[[nodiscard]] bool asks_for_hiry(const RouteOptions& options);
+/// Whether Valiant routes are asked for, and some host has a LID to spare for them.
+[[nodiscard]] bool takes_relays(const Fabric& fabric, const RouteOptions& options);
+
 /// Makes the candidate plans for a connected fabric, routes them and keeps the best. `previous`,
 /// which may be null, only helps paths to keep their SLs.
 [[nodiscard]] Draft draft_connected(const Fabric& fabric, const RouteOptions& options,

@@ -25,12 +25,20 @@ class Mender {
                                                         std::span<const PortNumber> tree);
   /// `is_busy` says whether the LID's traffic counts as load.
   void mend(SwitchId destination, std::span<PortNumber> tree, bool is_busy);
+  /// The same for a tree that was sound until the entries of the `failed` switches lost their
+  /// cables. It looks only at the switches behind those. Returns those whose route may have
+  /// changed.
+  std::span<const SwitchId> mend_behind(SwitchId destination, std::span<PortNumber> tree,
+                                        bool is_busy, std::span<const SwitchId> failed);
 
  private:
+  void begin(SwitchId destination, std::span<const PortNumber> tree);
+  void resolve(SwitchId start);
   [[nodiscard]] VlSet safe_by(ChannelId channel) const;
   [[nodiscard]] std::uint32_t senders_behind(SwitchId id);
   [[nodiscard]] float price(SwitchId id, ChannelId channel, std::uint32_t flow) const;
-  void list_broken();
+  void queue_broken();
+  [[nodiscard]] std::vector<SwitchId> reattach_all(std::span<PortNumber> tree, bool is_busy);
   bool reattach(SwitchId id, std::span<PortNumber> tree, bool is_busy);
   void revive(SwitchId id);
 
@@ -40,6 +48,9 @@ class Mender {
   IdVector<ChannelId, float> slowness_;
   float peak_;
   TreeSearch search_;
+  std::span<const PortNumber> tree_;
+  std::vector<SwitchId> broken_;
+  // Valid for the switches that have been resolved.
   IdVector<SwitchId, ChannelId> next_;
   IdVector<SwitchId, VlSet> safe_;
   IdVector<SwitchId, std::uint8_t> visit_;

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'bad_cables.cpp',
   'balancer.cpp',
   'candidates.cpp',
   'choices.cpp',

@@ -118,7 +118,16 @@ class TreeCarrier {
         mender_(rules, senders_, carry_load(previous)),
         dead_ports_(find_dead_ports(fabric_, previous)),
         something_returned_(previous.match.has_new_switch_or_cable()),
-        original_(fabric_.switch_count()) {}
+        original_(fabric_.switch_count()) {
+    const IdVector<EndPortId, EndPortId>& ends = previous.match.end_ports;
+    const bool same_end_ports = ends.size() == previous.routing.fabric.end_ports().size() &&
+                                std::find(ends.begin(), ends.end(), none<EndPortId>) == ends.end();
+    if (same_end_ports && !something_returned_ && options.busy_ports.empty() &&
+        senders_ ==
+            count_senders(previous.routing.fabric, find_busy(previous.routing.fabric, options))) {
+      load_ = carry_load(previous);
+    }
+  }
 
   /// False if neither earlier routing had this LID.
   bool carry(EndPortId id, std::size_t offset, std::span<PortNumber> tree) {
@@ -133,15 +142,41 @@ class TreeCarrier {
       if (something_returned_ && !original.empty()) restore(end.home, original, tree);
     }
     tree[raw(end.home)] = end.home_port;
-    const bool may_be_broken =
-        last.empty() || something_returned_ ||
-        std::any_of(dead_ports_.begin(), dead_ports_.end(),
-                    [&](const auto& dead) { return tree[raw(dead.first)] == dead.second; });
-    if (may_be_broken) mender_.mend(end.home, tree, busy_[id] && offset == 0);
+    const bool is_busy = busy_[id] && offset == 0;
+    if (last.empty() || something_returned_) {
+      mender_.mend(end.home, tree, is_busy);
+      return true;
+    }
+    failed_.clear();
+    for (const auto& [at, port] : dead_ports_) {
+      if (tree[raw(at)] == port) failed_.push_back(at);
+    }
+    if (failed_.empty()) return true;
+    const std::span<const SwitchId> moved = mender_.mend_behind(end.home, tree, is_busy, failed_);
+    if (is_busy && load_) move_load(moved, last, tree);
     return true;
   }
 
+  /// The new load, if only cables have gone. That is the common case, and needs no full count.
+  [[nodiscard]] const std::optional<ChannelLoads>& load() const { return load_; }
+
  private:
+  void move_load(std::span<const SwitchId> moved, std::span<const PortNumber> before,
+                 std::span<const PortNumber> after) {
+    const auto add = [&](const Fabric& wiring, std::span<const PortNumber> tree, SwitchId at,
+                         std::uint32_t flow) {
+      for (ChannelId hop{}; (hop = wiring.channel_at(at, tree[raw(at)])) != none<ChannelId>;
+           at = wiring.channel(hop).to) {
+        const ChannelId now = fabric_.channel_at(at, tree[raw(at)]);
+        if (now != none<ChannelId>) (*load_)[now] += flow;
+      }
+    };
+    for (const SwitchId id : moved) {
+      add(previous_.routing.fabric, before, id, -senders_[id]);
+      add(fabric_, after, id, senders_[id]);
+    }
+  }
+
   // Puts back the original entry of each switch whose whole original route works.
   void restore(SwitchId home, std::span<const PortNumber> original, std::span<PortNumber> tree) {
     balanced_.match.carry(original, original_);
@@ -161,6 +196,8 @@ class TreeCarrier {
   std::vector<std::pair<SwitchId, PortNumber>> dead_ports_;
   bool something_returned_;
   std::vector<PortNumber> original_;
+  std::vector<SwitchId> failed_;
+  std::optional<ChannelLoads> load_;
 };
 
 void route_wanted(const TurnRules& rules, const RouteOptions& options,
@@ -201,6 +238,7 @@ std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOption
   }
   draft.summary.engine = balanced.routing.summary.engine;
   draft.summary.structure = balanced.routing.summary.structure;
+  if (balanced.routing.summary.parts == 1) draft.summary.notes = balanced.routing.plan_notes;
   const TurnRules rules(fabric, draft.plan, options.execution);
   TreeCarrier carrier(rules, options, balanced, previous);
   IdVector<EndPortId, bool> is_new(fabric.end_ports().size());
@@ -214,7 +252,8 @@ std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOption
   if (std::find(is_new.begin(), is_new.end(), true) != is_new.end()) {
     route_wanted(rules, options, is_new, carry_load(previous), draft);
   }
-  draft.load = measure_loads(fabric, draft.lfts, options.execution);
+  draft.load =
+      carrier.load() ? *carrier.load() : measure_loads(fabric, draft.lfts, options.execution);
   return draft;
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/fabric/disjoint_sets.hpp"
 #include "engine/fabric/error.hpp"
 #include "engine/fabric/names.hpp"
+#include "engine/route/bad_cables.hpp"
 #include "engine/route/draft.hpp"
 #include "engine/route/lane_maps.hpp"
 #include "engine/route/match.hpp"
@@ -18,32 +18,6 @@ namespace laneshift {
 namespace {
 
 using Notes = std::vector<std::string>;
-
-// Pulls the unhealthy cables, but for those without which the fabric would split.
-Fabric without_unhealthy_cables(Fabric fabric, Notes& notes) {
-  DisjointSets<SwitchId> joined(fabric.switch_count());
-  std::vector<ChannelId> avoided;
-  for (const ChannelId id : fabric.channels().ids()) {
-    const Channel& cable = fabric.channel(id);
-    if (id > cable.reverse) continue;
-    if (fabric.port(id).healthy && fabric.port(cable.reverse).healthy) {
-      joined.join(cable.from, cable.to);
-    } else {
-      avoided.push_back(id);
-    }
-  }
-  std::erase_if(avoided, [&](ChannelId id) {
-    return joined.join(fabric.channel(id).from, fabric.channel(id).to);
-  });
-  if (avoided.empty()) return fabric;
-  notes.push_back(fmt::format("Routes avoid {} unhealthy cable{}, the first at {}.", avoided.size(),
-                              avoided.size() == 1 ? "" : "s", name_of(fabric, avoided.front())));
-  Nodes nodes = fabric.nodes();
-  for (const ChannelId id : avoided) {
-    disconnect(nodes, {Fabric::node_id(fabric.channel(id).from), fabric.channel(id).from_port});
-  }
-  return Fabric(std::move(nodes));
-}
 
 int vls_on_every_channel(const Fabric& fabric, int wanted, Notes& notes) {
   ChannelId narrowest = none<ChannelId>;
@@ -60,7 +34,7 @@ int vls_on_every_channel(const Fabric& fabric, int wanted, Notes& notes) {
   return wanted;
 }
 
-std::string settings_of(const RouteOptions& options) {
+std::string settings_of(const Fabric& fabric, const RouteOptions& options) {
   std::uint64_t digest = 0xCBF29CE484222325U;  // FNV-1a
   const auto add = [&](std::uint64_t value) { digest = (digest ^ value) * 0x100000001B3U; };
   for (const auto& [guid, name] : options.groups) {
@@ -71,28 +45,29 @@ std::string settings_of(const RouteOptions& options) {
     add(list->size());
     for (const Guid guid : *list) add(raw(guid));
   }
-  return fmt::format("vls={} dimensions={} sls={} valiant={} lists={:016x}",
+  return fmt::format("hiry={} vls={} dimensions={} sls={} relays={} lists={:016x}",
+                     asks_for_hiry(options),
                      options.sls > 1 ? options.vls : std::min(options.vls, 2), options.dimensions,
-                     options.sls, options.valiant, digest);
+                     options.sls, takes_relays(fabric, options), digest);
 }
 
 class Job {
  public:
   Job(Fabric fabric, RouteOptions options, std::shared_ptr<const Routing> previous)
       : options_(std::move(options)), previous_(std::move(previous)) {
-    routing_->fabric = without_unhealthy_cables(std::move(fabric), notes_);
+    routing_->fabric = without_bad_cables(std::move(fabric), notes_);
     options_.vls = vls_on_every_channel(routing_->fabric, options_.vls, notes_);
-    routing_->settings = settings_of(options_);
+    routing_->settings = settings_of(routing_->fabric, options_);
   }
 
   std::shared_ptr<const Routing> run() {
     if (!previous_) return finish(afresh(), Change::first);
     if (options_.rebalance) return finish(afresh(), Change::rebalanced);
-    const bool same_engine = options_.engine == previous_->summary.engine ||
-                             options_.engine == Engine::automatic ||
-                             (options_.engine == Engine::dragonfly && options_.hiry_takes_over);
-    if (previous_->settings != routing_->settings || !same_engine) {
-      return replan("the options or the number of VLs differ from those of the old plan");
+    const bool wrong_engine = options_.engine == Engine::dragonfly && !options_.hiry_takes_over &&
+                              previous_->summary.engine != Engine::dragonfly;
+    if (previous_->settings != routing_->settings || wrong_engine) {
+      return replan(
+          "the engine, the options or the number of VLs differ from those of the old plan");
     }
     auto outcome = repair(routing_->fabric, options_, *previous_);
     if (const auto* failure = std::get_if<Unrepairable>(&outcome)) return replan(failure->reason);
@@ -122,29 +97,35 @@ class Job {
   }
 
   // A failure raises the peak load whatever the routing, so the repair is held against a fresh
-  // routing of the same fabric. That is only made once the peak has risen enough to matter.
+  // routing of the same fabric, once the peak has risen enough to matter. That keeps the plan:
+  // traffic stops while a new one is written, which is for the administrator to decide.
   std::optional<Draft> rebalance_if_drifted(const Draft& repaired) {
     const auto slowness = channel_slowness(routing_->fabric);
-    const float peak = weighted_peak(repaired.load, slowness);
-    const auto exceeds = [&](float other) {
+    const auto peak_of = [&](const Draft& draft) { return weighted_peak(draft.load, slowness); };
+    const auto exceeds = [&](float peak, float other) {
       return peak * 100 > other * static_cast<float>(100 + options_.drift);
     };
     const Routing& balanced = *last_balanced();
-    if (!exceeds(weighted_peak(balanced.load, channel_slowness(balanced.fabric))))
-      return std::nullopt;
-    if (repaired.load == previous_->load) return std::nullopt;
-    Draft fresh = afresh();
-    // Under a new plan, traffic stops while the tables are written, so it must be clearly better.
+    const float balanced_peak = weighted_peak(balanced.load, channel_slowness(balanced.fabric));
+    const bool as_before =
+        repaired.load == previous_->load && slowness == channel_slowness(previous_->fabric);
+    if (as_before || !exceeds(peak_of(repaired), balanced_peak)) return std::nullopt;
+
     Draft regrown = regrow(routing_->fabric, options_, repaired);
-    if (weighted_peak(regrown.load, slowness) <= 1.25F * weighted_peak(fresh.load, slowness))
-      fresh = std::move(regrown);
-    const float fresh_peak = weighted_peak(fresh.load, slowness);
-    if (!exceeds(fresh_peak)) return std::nullopt;
-    notes_.push_back(
-        fmt::format("Routed afresh, because repairs would have left a peak load of {:.0f}, "
-                    "more than {}% above the {:.0f} that is possible.",
-                    peak, options_.drift, fresh_peak));
-    return fresh;
+    if (exceeds(peak_of(repaired), peak_of(regrown))) {
+      notes_.push_back(
+          fmt::format("Routed afresh, because repairs would have left a peak load of {:.0f}, more "
+                      "than {}% above the {:.0f} that is possible.",
+                      peak_of(repaired), options_.drift, peak_of(regrown)));
+      return regrown;
+    }
+    if (const float possible = peak_of(afresh()); exceeds(peak_of(repaired), possible)) {
+      notes_.push_back(
+          fmt::format("The peak load is {:.0f}, and a new plan would make it {:.0f}. Request a "
+                      "rebalance when traffic can pause.",
+                      peak_of(repaired), possible));
+    }
+    return std::nullopt;
   }
 
   std::shared_ptr<const Routing> finish(Draft draft, Change change) {
@@ -162,6 +143,7 @@ class Job {
       throw VerificationFailure(*fault);
 
     RouteSummary& summary = routing_->summary = std::move(draft.summary);
+    routing_->plan_notes = summary.notes;
     summary.vls = draft.plan.vls;
     summary.change = change;
     summary.notes.insert(summary.notes.begin(), notes_.begin(), notes_.end());

@@ -57,6 +57,8 @@ struct Routing {
   /// Multicast holds one group, of all end ports: every pruned tree is a part of it.
   Tables tables;
   RouteSummary summary;
+  /// Those of the summary's notes that hold for as long as the plan does.
+  std::vector<std::string> plan_notes;
   ChannelLoads load;
   /// The options that shaped the plan, as text. A plan is only kept while they stay the same.
   std::string settings;

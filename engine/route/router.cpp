@@ -56,7 +56,7 @@ class Router {
     for (std::size_t done = 0; done < destinations.size(); done += wave_size) {
       const std::size_t size = std::min(wave_size, destinations.size() - done);
       route_wave(std::span(destinations).subspan(done, size), balancer);
-      options_.execution.report("routing", done + size, destinations.size());
+      options_.execution.report("Routing", done + size, destinations.size());
     }
     return balancer.load();
   }
@@ -95,10 +95,12 @@ class Router {
     constexpr std::size_t chunk = 16;
     std::vector<Worker> workers(options_.execution.workers((wave.size() + chunk - 1) / chunk),
                                 {{rules_, senders_}, ChannelLoads(fabric_.channels().size())});
-    parallel_for_blocks(options_.execution, wave.size(), chunk,
-                        [&](std::size_t item, std::size_t worker) {
-                          search(wave[item], workers[worker].finder, workers[worker].load);
-                        });
+    parallel_for_blocks(
+        options_.execution, wave.size(), chunk,
+        [&](std::size_t item, std::size_t worker) {
+          search(wave[item], workers[worker].finder, workers[worker].load);
+        },
+        waves_ == 1 ? "Searching" : "");
     ChannelLoads total(fabric_.channels().size());
     for (const Worker& worker : workers) {
       for (const ChannelId id : total.ids()) total[id] += worker.load[id];
@@ -160,6 +162,7 @@ class Router {
     const std::size_t passes = std::clamp<std::size_t>(balancing_effort / (work * waves_), 1, most);
     std::vector<std::span<const PortNumber>> siblings;
     for (std::size_t pass = 0; pass < passes; ++pass) {
+      if (waves_ == 1) options_.execution.report("Balancing", pass, passes);
       balancer.set_steepness(pass == 0 ? 0 : 1);
       for (const EndPortId id : ends) {
         const EndPort& end = fabric_.end_port(id);
@@ -209,16 +212,6 @@ Lfts grow_trees(const Fabric& fabric, const LanePlan& plan, const RouteOptions& 
   Lfts lfts(fabric);
   add_trees(TurnRules(fabric, plan), options,
             IdVector<EndPortId, bool>(fabric.end_ports().size(), true),
-            ChannelLoads(fabric.channels().size()), lfts);
-  return lfts;
-}
-
-Lfts grow_shortest_trees(const Fabric& fabric, const RouteOptions& options) {
-  const LanePlan plan(fabric, 1);
-  TurnRules rules(fabric, plan);
-  rules.allow_every_turn();
-  Lfts lfts(fabric);
-  add_trees(rules, options, IdVector<EndPortId, bool>(fabric.end_ports().size(), true),
             ChannelLoads(fabric.channels().size()), lfts);
   return lfts;
 }

@@ -17,9 +17,6 @@ namespace laneshift {
 [[nodiscard]] Lfts grow_trees(const Fabric& fabric, const LanePlan& plan,
                               const RouteOptions& options);
 
-/// Balanced shortest routes that obey no plan, for a caller that makes them safe through path SLs.
-[[nodiscard]] Lfts grow_shortest_trees(const Fabric& fabric, const RouteOptions& options);
-
 /// Routes the LIDs of the wanted end ports into `lfts`, balanced against the load that is there
 /// already. Returns that load plus the traffic to their base LIDs.
 ChannelLoads add_trees(const TurnRules& rules, const RouteOptions& options,

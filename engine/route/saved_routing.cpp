@@ -10,6 +10,7 @@
 
 #include "engine/fabric/error.hpp"
 #include "engine/fabric/names.hpp"
+#include "engine/fabric/parts.hpp"
 
 namespace laneshift {
 namespace {
@@ -110,6 +111,8 @@ void write_plan(std::ostream& out, const Routing& routing) {
       "{}\n",
       format_version, to_string(routing.summary.engine), routing.summary.structure, plan.name,
       routing.settings, routing.balanced ? 1 : 0, plan.vls, plan.layers, plan.slack);
+  out << "notes " << routing.plan_notes.size() << '\n';
+  for (const std::string& note : routing.plan_notes) out << "note " << note << '\n';
   for (const ChannelId id : routing.fabric.channels().ids())
     write_channel(out, routing.fabric, plan, id);
   out << "end\n";
@@ -138,6 +141,10 @@ SavedRouting read_plan(std::istream& in, const std::string& name, Subnet subnet)
   LanePlan& plan = routing.plan = LanePlan(fabric, vls, reader.number(1, sl_count));
   plan.name = plan_name;
   plan.slack = reader.number(0, 15);
+  reader.expect("notes");
+  routing.plan_notes.resize(reader.number(0, 100));
+  for (std::string& note : routing.plan_notes) note = reader.text("note");
+  routing.summary.parts = connected_parts(fabric).size();
   for (const ChannelId id : fabric.channels().ids()) read_channel(reader, fabric, id, plan);
   reader.expect("end");
   routing.load = measure_loads(fabric, routing.tables.lfts, {});

@@ -57,15 +57,16 @@ RouteSummary summarise(const std::vector<Part>& parts) {
   constexpr std::size_t parts_named = 8;
   RouteSummary summary = parts.front().draft.summary;
   summary.parts = parts.size();
+  summary.structure = "split; the largest part: " + summary.structure;
   summary.notes.push_back(fmt::format(
       "The fabric is split into {} parts, and no traffic can pass between them.", parts.size()));
   for (std::size_t i = 0; i < std::min(parts.size(), parts_named); ++i) {
     const Fabric& fabric = parts[i].fabric;
-    summary.notes.push_back(fmt::format(
-        "Part {} holds {} ({} switch{}, {} end ports; routed by {}).", i + 1,
-        name_of(fabric.node(SwitchId{0})), fabric.switch_count(),
-        fabric.switch_count() == 1 ? "" : "es", fabric.end_ports().size() - fabric.switch_count(),
-        to_string(parts[i].draft.summary.engine)));
+    summary.notes.push_back(
+        fmt::format("Part {} holds {}; switches: {}, other end ports: {}, engine: {}.", i + 1,
+                    name_of(fabric.node(SwitchId{0})), fabric.switch_count(),
+                    fabric.end_ports().size() - fabric.switch_count(),
+                    to_string(parts[i].draft.summary.engine)));
   }
   return summary;
 }

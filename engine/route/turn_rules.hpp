@@ -59,9 +59,6 @@ class TurnRules {
   TurnRules(const Fabric& fabric, const LanePlan& plan,
             const Execution& execution = {.threads = 1});
 
-  /// Forgets the plan's ranks. The routes that follow are not safe by themselves.
-  void allow_every_turn() { rules_.assign(rules_.size(), {}); }
-
   [[nodiscard]] const Fabric& fabric() const { return fabric_; }
   [[nodiscard]] const LanePlan& plan() const { return plan_; }
   [[nodiscard]] const Link& link(ChannelId id) const { return links_[id]; }

@@ -82,9 +82,9 @@ TEST(DragonflyPlans, HaveALegalTreeOnEveryShapeWholeOrBroken) {
       const Fabric fabric =
           shuffle(fail_links(whole, 0.01 * static_cast<double>(seed), seed), seed);
       const Groups groups = find_groups(fabric).candidates.at(0);
-      const std::optional<LanePlan> plan = dragonfly_plan(fabric, groups);
-      ASSERT_TRUE(plan) << describe(groups) << ", seed " << seed;
-      EXPECT_EQ(find_tree_fault(fabric, *plan), std::nullopt);
+      const std::vector<LanePlan> plans = dragonfly_plans(fabric, groups);
+      ASSERT_FALSE(plans.empty()) << describe(groups) << ", seed " << seed;
+      EXPECT_EQ(find_tree_fault(fabric, plans.front()), std::nullopt);
       EXPECT_EQ(find_tree_fault(fabric, relay_plan(fabric, groups.members)), std::nullopt);
     }
   }

@@ -84,6 +84,13 @@ TEST(Dragonfly, RoutesEveryShapeWholeAndBroken) {
   }
 }
 
+TEST(Dragonfly, UsesSpareGlobalsWhereLocalsAreTheBottleneck) {
+  const Fabric fabric = make_dragonfly({.h = 4, .a = 3});
+  constexpr int p = 4, a = 3, h = 4;
+  EXPECT_LT(quality_of(*route(fabric, only_dragonfly)).peak_load, p * p + 2 * p * h * a * p)
+      << "the load on a local under local-global-local routes";
+}
+
 TEST(Dragonfly, RoutesTheta) {
   const auto folder = test::real_fabrics();
   if (!folder) GTEST_SKIP();

@@ -106,7 +106,27 @@ TEST(Repair, RoutesAfreshOnRequestOnDriftAndForANewCableOrOption) {
   EXPECT_TRUE(route(broken, {.rebalance = true}, first)->tables == route(broken, {})->tables);
   EXPECT_THAT(route(whole, {}, drifted)->summary.notes, has_note("is new to the plan"));
   EXPECT_EQ(route(whole, {.vls = 1}, first)->summary.change, Change::replanned);
-  EXPECT_EQ(route(whole, {.engine = Engine::hiry}, first)->summary.engine, Engine::hiry);
+  const auto by_hiry = route(whole, {.engine = Engine::hiry}, first);
+  EXPECT_EQ(by_hiry->summary.engine, Engine::hiry);
+  EXPECT_EQ(route(whole, {.engine = Engine::dragonfly}, by_hiry)->summary.engine,
+            Engine::dragonfly);
+  const auto without_lmc = route(whole, {.valiant = true});
+  EXPECT_THAT(route(assign_lids(whole, 2), {.valiant = true}, without_lmc)->summary.notes,
+              has_note("through a relay"));
+}
+
+TEST(Repair, DriftNeverChangesThePlanButSaysWhenANewOneWouldHelp) {
+  const Fabric torus = make_torus({{6, 6}});
+  const auto first = route(torus, {});
+  int advised = 0;
+  for (const ChannelId cable : cables_of(torus)) {
+    const auto routing = route(without_cable(torus, cable), {.drift = 50}, first);
+    if (routing->summary.change != Change::replanned) {
+      EXPECT_EQ(routing->plan.name, first->plan.name);
+    }
+    advised += testing::Value(routing->summary.notes, has_note("Request a rebalance")) ? 1 : 0;
+  }
+  EXPECT_GT(advised, 0);
 }
 
 TEST(Repair, OldTablesThatAreUnsafeAreNotKept) {
@@ -135,6 +155,7 @@ TEST(Repair, NeverHasToBeRefusedByTheCheckerOnRandomFabrics) {
         fabric = test::without_switch(fabric, SwitchId(random.below(fabric.switch_count())));
       routing = route(fabric, options, routing);
       ASSERT_THAT(routing->summary.notes, testing::Not(has_note("not safe to keep"))) << trial;
+      ASSERT_EQ(routing->load, measure_loads(routing->fabric, routing->tables.lfts, {})) << trial;
       repairs += routing->summary.change == Change::repaired ? 1 : 0;
     }
   }
@@ -168,9 +189,9 @@ TEST(SavedPlan, IsRefusedWithItsLineIfDamagedNewerOrForOtherTables) {
     EXPECT_THAT([&] { read_back(damaged, tables); },
                 testing::ThrowsMessage<InputError>(testing::ContainsRegex(cause)));
   };
-  refused(text.substr(0, text.size() - 4), *routing, "plan:15: the file is cut short");
+  refused(text.substr(0, text.size() - 4), *routing, "plan:16: the file is cut short");
   refused("laneshift-plan 2\n", *routing, "plan:1: .*version 2");
-  refused(text, *route(test::ring(4, 2), {}), "plan:8: .*other tables");
+  refused(text, *route(test::ring(4, 2), {}), "plan:9: .*other tables");
 }
 
 }  // namespace

@@ -115,8 +115,50 @@ TEST(Route, AvoidsAnUnhealthyCableUnlessItIsTheOnlyWay) {
   const auto sicken = [](Nodes& nodes) { port_of(nodes, 0, 2).healthy = false; };
   const auto ring = route(edited(test::ring(4), sicken), {});
   EXPECT_EQ(test::entries_using(*ring, test::ring(4).channel(ChannelId{0})), 0);
-  EXPECT_THAT(ring->summary.notes, has_note("avoid 1 unhealthy cable"));
+  EXPECT_THAT(ring->summary.notes, has_note("avoid 1 unhealthy"));
   EXPECT_EQ(route(edited(fabric_of({1, 1}, {{0, 1}}), sicken), {})->summary.parts, 1);
+}
+
+Fabric with_one_lane(const Fabric& fabric, ChannelId id) {
+  return edited(fabric, [&](Nodes& nodes) {
+    for (const Channel& end : {fabric.channel(id), fabric.channel(fabric.channel(id).reverse)}) {
+      nodes[Fabric::node_id(end.from)].ports[end.from_port].rate.width = 1;
+    }
+  });
+}
+
+TEST(Route, GoesRoundACableThatHasTrainedDownToOneLane) {
+  const Fabric whole = make_dragonfly({.h = 3});
+  const auto routing = route(with_one_lane(whole, ChannelId{300}), {}, route(whole, {}));
+  EXPECT_EQ(routing->summary.change, Change::repaired);
+  EXPECT_EQ(test::entries_using(*routing, whole.channel(ChannelId{300})), 0);
+  EXPECT_THAT(routing->summary.notes, has_note("1xEDR"));
+}
+
+TEST(Route, GivesASlowUplinkASmallerShareAlsoWhenItSlowsLater) {
+  const Fabric tree = make_two_level_tree({.leaves = 8, .spines = 4, .hosts = 12});
+  const auto before = route(tree, {});
+  const auto after = route(with_one_lane(tree, ChannelId{0}), {}, before);
+  EXPECT_EQ(after->summary.change, Change::rebalanced);
+  EXPECT_GT(after->load[ChannelId{0}], 0);
+  EXPECT_LT(after->load[ChannelId{0}], before->load[ChannelId{0}] / 2);
+}
+
+TEST(Route, NamesAnOptionThatHasNoEffect) {
+  const Fabric dragonfly = make_dragonfly({.h = 2});
+  const RouteOptions options{.engine = Engine::dragonfly, .dimensions = 2, .sls = 2};
+  const auto first = route(dragonfly, options);
+  for (const auto& routing : {first, route(dragonfly, options, first)}) {
+    EXPECT_THAT(routing->summary.notes, has_note("--sls has no effect"));
+    EXPECT_THAT(routing->summary.notes, has_note("--dimensions has no effect"));
+  }
+  EXPECT_THAT(route(dragonfly, {.multicast_sl = Sl{1}})->summary.notes, has_note("without --sls"));
+}
+
+TEST(Route, AnSlForEachPathNeverGivesLongerRoutes) {
+  const Fabric torus = fail_links(make_torus({{6, 6, 6}}), 0.01, 1);
+  EXPECT_LE(quality_of(*route(torus, {.vls = 4, .sls = 8})).hops,
+            quality_of(*route(torus, {.vls = 4})).hops);
 }
 
 TEST(Route, UsesOnlyTheVlsThatEveryCableHas) {

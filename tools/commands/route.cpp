@@ -120,19 +120,18 @@ ExitCode run(Arguments& arguments, Console& console) {
     if (arguments.engine == to_string(engine)) options.engine = engine;
   }
   options.execution.progress = console.progress();
+  if (options.rebalance && !arguments.from) warn("--rebalance has no effect without --from");
   if (!options.groups_file.empty()) options.groups = read_groups_file(options.groups_file);
   Fabric fabric = assign_lids(read_fabric(arguments.fabric, warn), arguments.lmc);
-  const auto previous = arguments.from ? read_routing(*arguments.from, warn) : nullptr;
+  const auto previous =
+      arguments.from ? read_routing(*arguments.from, warn, options.execution.progress) : nullptr;
 
   const auto start = std::chrono::steady_clock::now();
   auto routing = route(std::move(fabric), options, previous);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   Result result = measure(arguments, std::move(routing));
   result.seconds = elapsed.count();
-  if (arguments.out) {
-    options.execution.report("Writing the tables", 0, 0);
-    write_routing(*arguments.out, *result.routing);
-  }
+  if (arguments.out) write_routing(*arguments.out, *result.routing, options.execution.progress);
   if (console.json()) {
     console.print_json(as_json(arguments, result));
   } else {

@@ -9,6 +9,7 @@
 #include "engine/formats/read.hpp"
 #include "engine/formats/write.hpp"
 #include "engine/route/saved_routing.hpp"
+#include "engine/verify/verify.hpp"
 
 namespace laneshift::tools {
 namespace {
@@ -17,39 +18,40 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view balanced_folder = "balanced";
 
-void write_one(const fs::path& folder, const Routing& routing) {
+void write_one(const fs::path& folder, const Routing& routing, const Progress& progress) {
   write_subnet(
       folder, routing.fabric, routing.tables,
-      {{std::string(plan_file_name), [&](std::ostream& out) { write_plan(out, routing); }}});
+      {{std::string(plan_file_name), [&](std::ostream& out) { write_plan(out, routing); }}},
+      progress);
 }
 
-SavedRouting read_one(const fs::path& folder, const Warn& warn) {
+SavedRouting read_one(const fs::path& folder, const Warn& warn, const Progress& progress) {
   const fs::path path = folder / plan_file_name;
   std::ifstream file(path);
   if (!file) {
     throw InputError(fmt::format(
         "cannot read {}; --from takes a folder that `laneshift route --out` wrote", path.string()));
   }
-  Subnet subnet = read_subnet({folder}, warn);
-  if (!subnet.tables.gaps.empty()) {
-    throw InputError(fmt::format("the tables in {} are damaged: {}", folder.string(),
-                                 subnet.tables.gaps.front().cause));
+  Subnet subnet = read_subnet({folder}, warn, progress);
+  if (const std::optional<std::string> fault = find_fault(subnet.fabric, subnet.tables)) {
+    throw InputError(fmt::format("the tables in {} are damaged: {}", folder.string(), *fault));
   }
   return read_plan(file, path.string(), std::move(subnet));
 }
 
 }  // namespace
 
-void write_routing(const fs::path& folder, const Routing& routing) {
-  if (routing.balanced) write_one(folder / balanced_folder, *routing.balanced);
-  write_one(folder, routing);
+void write_routing(const fs::path& folder, const Routing& routing, const Progress& progress) {
+  if (routing.balanced) write_one(folder / balanced_folder, *routing.balanced, progress);
+  write_one(folder, routing, progress);
 }
 
-std::shared_ptr<const Routing> read_routing(const fs::path& folder, const Warn& warn) {
-  SavedRouting saved = read_one(folder, warn);
+std::shared_ptr<const Routing> read_routing(const fs::path& folder, const Warn& warn,
+                                            const Progress& progress) {
+  SavedRouting saved = read_one(folder, warn, progress);
   if (saved.is_repair) {
     saved.routing.balanced =
-        std::make_shared<const Routing>(read_one(folder / balanced_folder, warn).routing);
+        std::make_shared<const Routing>(read_one(folder / balanced_folder, warn, progress).routing);
   }
   return std::make_shared<const Routing>(std::move(saved.routing));
 }

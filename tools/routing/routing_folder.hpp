@@ -11,9 +11,11 @@ namespace laneshift::tools {
 
 /// Writes the tables and the plan. A repair also gets the routing that it stems from, in the
 /// subfolder "balanced".
-void write_routing(const std::filesystem::path& folder, const Routing& routing);
+void write_routing(const std::filesystem::path& folder, const Routing& routing,
+                   const Progress& progress);
 
 [[nodiscard]] std::shared_ptr<const Routing> read_routing(const std::filesystem::path& folder,
-                                                          const Warn& warn);
+                                                          const Warn& warn,
+                                                          const Progress& progress);
 
 }  // namespace laneshift::tools

@@ -85,21 +85,31 @@ class Planner {
 
 }  // namespace
 
-std::optional<LanePlan> dragonfly_plan(const Fabric& fabric, const Groups& groups) {
+std::vector<LanePlan> dragonfly_plans(const Fabric& fabric, const Groups& groups,
+                                      std::size_t most) {
   constexpr std::size_t roots_tried = 48;
   const DragonflyOrder order = order_by_health(fabric, groups);
-  LanePlan plan(fabric, 2);
+  std::vector<LanePlan> plans;
+  LanePlan& plan = plans.emplace_back(fabric, 2);
   plan.name = "VL shift by group order";
   Planner(fabric, groups, order).fill(plan);
-  // Routes over two globals can have fewer hops, but in a whole dragonfly they only overload the
-  // globals. In a broken one they are the way to relieve the locals round a fault.
-  for (const ChannelId id : fabric.channels().ids()) {
-    if (groups.is_global(fabric.channel(id))) plan.hop_cost[id] = order.is_whole ? 4 : 2;
-  }
-  plan.slack = order.is_whole ? 0 : 2;
   const auto roots = std::span(order.top_down).first(std::min(roots_tried, order.top_down.size()));
-  if (!grow_legal_tree(fabric, plan, roots)) return std::nullopt;
-  return plan;
+  if (!grow_legal_tree(fabric, plan, roots)) return {};
+
+  const auto set_costs = [&](LanePlan& each, std::uint8_t global_cost, int slack) {
+    for (const ChannelId id : fabric.channels().ids()) {
+      if (groups.is_global(fabric.channel(id))) each.hop_cost[id] = global_cost;
+    }
+    each.slack = slack;
+  };
+  // Routes over two globals relieve the locals round a fault, or in a dragonfly that has few of
+  // them. In a whole, balanced one they only overload the globals.
+  set_costs(plan, 2, 2);
+  if (order.is_whole) {
+    if (most > 1) plans.push_back(plans.front());
+    set_costs(plans.front(), 4, 0);
+  }
+  return plans;
 }
 
 }  // namespace laneshift

@@ -1,15 +1,16 @@
 // Lane plans for dragonflies, whole or broken, on two VLs and safe on any SL.
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "engine/plan/lane_plan.hpp"
 #include "engine/structure/groups.hpp"
 
 namespace laneshift {
 
-/// The plan for minimal routes and for detours round faults. Nothing if the fabric is so broken
-/// that the plan has no multicast tree.
-[[nodiscard]] std::optional<LanePlan> dragonfly_plan(const Fabric& fabric, const Groups& groups);
+/// At most `most` plans, best first, that differ in how freely they take detours. None if the
+/// fabric is so broken that they have no multicast tree.
+[[nodiscard]] std::vector<LanePlan> dragonfly_plans(const Fabric& fabric, const Groups& groups,
+                                                    std::size_t most = 2);
 
 }  // namespace laneshift

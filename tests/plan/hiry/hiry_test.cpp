@@ -6,6 +6,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "engine/load/lower_bound.hpp"
 #include "engine/load/quality.hpp"
 #include "engine/plan/hiry/partition_order.hpp"
 #include "engine/plan/hiry/sweep.hpp"
@@ -134,7 +135,7 @@ TEST(Hiry, DeliversEveryPairWithoutALoopInEveryMode) {
                                         .execution = {.threads = 1}});
     ASSERT_EQ(find_fault(fabric, routing->tables, {.threads = 1}), std::nullopt) << n;
     ASSERT_LE(routing->summary.vls, vls) << n;
-    ASSERT_EQ(routing->summary.safe_on_any_sl, sls == 1) << n;
+    ASSERT_EQ(routing->summary.safe_on_any_sl, !routing->tables.path_sls) << n;
   }
 }
 
@@ -243,13 +244,12 @@ TEST(Hiry, AllowsEveryTurnButValleysOnTrees) {
   }
 }
 
-TEST(Hiry, LoadsIrregularTreesLittleMoreThanUnsafeShortestPathsDo) {
+TEST(Hiry, LoadsIrregularTreesLittleMoreThanAnyRoutingMust) {
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     const Fabric fabric = shuffle(make_fat_tree({8, true, seed}), seed);
     const Quality safe = quality_of(fabric, 2);
     EXPECT_LE(safe.stretch, 1.02);
-    EXPECT_LE(safe.peak_load,
-              measure_quality(fabric, grow_shortest_trees(fabric, {})).peak_load * 5 / 4);
+    EXPECT_LE(safe.peak_load, peak_load_bound(fabric, {}).load * 3 / 2);
   }
 }
 
