@@ -44,7 +44,7 @@ void for_each_mapped_port(const osm_opensm_t& osm, Visit visit) {
 }
 
 void send_map(osm_opensm_t& osm, const osm_physp_t& out, std::uint8_t in, SlToVl map) {
-  copy_of(out, in) = to_wire(map == SlToVl{} ? awaiting_response : SlToVl{});
+  copy_of(out, in) = to_wire(awaiting_response);
   osm_madw_context_t context{};
   context.slvl_context.node_guid = out.p_node->node_info.node_guid;
   context.slvl_context.port_guid = out.port_guid;
@@ -68,10 +68,12 @@ VlUse use_of_maps(const SlToVl* maps, std::size_t count) {
 
 }  // namespace
 
-MapWriter::MapWriter(osm_opensm_t& osm, std::shared_ptr<const Routing> routing, const SiteQos& site)
+MapWriter::MapWriter(osm_opensm_t& osm, std::shared_ptr<const Routing> routing, const SiteQos& site,
+                     const Quarantine& quarantine)
     : osm_(osm),
       routing_(std::move(routing)),
       site_(site),
+      quarantine_(quarantine),
       switch_link_use_(use_of_maps(routing_->tables.sl2vl.data(), routing_->tables.sl2vl.size())) {}
 
 int MapWriter::vls_in_use() const noexcept {
@@ -90,9 +92,14 @@ MapWriter::Column MapWriter::column_of(const osm_physp_t& out) const noexcept {
   const auto id = fabric.find_switch(guid_of(*out.p_node));
   if (!id || out.port_num >= fabric.port_slots(*id)) return {};
   const PortNumber port{out.port_num};
-  return {&tables.sl2vl[fabric.turn_index(*id, management_port, port)],
-          std::min<std::size_t>(fabric.port_slots(*id), out.p_node->physp_tbl_size), site,
-          fabric.channel_at(*id, port) != none<ChannelId>};
+  Column column{&tables.sl2vl[fabric.turn_index(*id, management_port, port)],
+                std::min<std::size_t>(fabric.port_slots(*id), out.p_node->physp_tbl_size), site,
+                fabric.channel_at(*id, port) != none<ChannelId>};
+  if (quarantine_.switches().empty() || quarantine_.holds(*out.p_node)) return column;
+  for (std::size_t in = 1; in < column.size; ++in) {
+    column.fenced[in] = quarantine_.severs(out.p_node->physp_table[in]);
+  }
+  return column;
 }
 
 void MapWriter::update_map(const osm_physp_t& out, std::uint8_t in,
@@ -144,27 +151,37 @@ void MapWriter::update_arbitration(const osm_physp_t& port, ib_vl_arb_table_t& b
 }
 
 template <class Visit>
-MapWriter::Unconfirmed MapWriter::for_each_unconfirmed(Visit visit) noexcept {
+MapWriter::Unconfirmed MapWriter::for_each_unconfirmed(Which which, Visit visit) noexcept {
   mark_last_sent();
   Unconfirmed found;
   for_each_mapped_port(osm_, [&](const osm_physp_t& out) {
+    if (which != Which::all && quarantine_.holds(*out.p_node)) return;
     const Column column = column_of(out);
     for (std::size_t in = 0; in < column.size; ++in) {
       if (from_wire(copy_of(out, in)) == column.at(in)) continue;
+      if (which == Which::fence && !column.fenced[in]) continue;
+      if (in != 0 && peer_of(out.p_node->physp_table[in]) == nullptr) continue;
       if (found.maps++ == 0) found.first_node = out.p_node;
-      visit(out, in, column.at(in));
+      visit(out, in, column);
     }
   });
   return found;
 }
 
-MapWriter::Unconfirmed MapWriter::send_unconfirmed() noexcept {
-  return for_each_unconfirmed(
-      [&](const osm_physp_t& out, std::uint8_t in, SlToVl map) { send_map(osm_, out, in, map); });
+std::size_t MapWriter::send_unconfirmed(Which which) noexcept {
+  const auto send = [&](const osm_physp_t& out, std::uint8_t in, const Column& column) {
+    send_map(osm_, out, in, column.at(in));
+  };
+  return for_each_unconfirmed(which, send).maps;
 }
 
-MapWriter::Unconfirmed MapWriter::count_unconfirmed() noexcept {
-  return for_each_unconfirmed([](const osm_physp_t&, std::uint8_t, SlToVl) {});
+// A plan of one VL is safe under any map.
+MapWriter::Unconfirmed MapWriter::find_unconfirmed(Which which, Quarantine& silent) noexcept {
+  return for_each_unconfirmed(which,
+                              [&](const osm_physp_t& out, std::uint8_t in, const Column& column) {
+                                if (routing_->plan.vls > 1 || column.fenced[in])
+                                  silent.admit(osm_, *out.p_node);
+                              });
 }
 
 void MapWriter::distrust_copies(const osm_opensm_t& osm) noexcept {

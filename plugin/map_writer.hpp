@@ -5,18 +5,21 @@
 // never be sent again. The copy of such a map is given another value until its response comes.
 #pragma once
 
+#include <bitset>
 #include <memory>
 #include <optional>
 
 #include "engine/route/route.hpp"
 #include "plugin/opensm.hpp"
+#include "plugin/quarantine.hpp"
 #include "plugin/site.hpp"
 
 namespace laneshift::plugin {
 
 class MapWriter {
  public:
-  MapWriter(osm_opensm_t& osm, std::shared_ptr<const Routing> routing, const SiteQos& site);
+  MapWriter(osm_opensm_t& osm, std::shared_ptr<const Routing> routing, const SiteQos& site,
+            const Quarantine& quarantine);
 
   /// One more than the highest VL that is sent on.
   [[nodiscard]] int vls_in_use() const noexcept;
@@ -30,9 +33,12 @@ class MapWriter {
     std::size_t maps = 0;
     const osm_node_t* first_node = nullptr;
   };
-  /// Sends every map that its port has not acknowledged. The caller holds the lock.
-  Unconfirmed send_unconfirmed() noexcept;
-  [[nodiscard]] Unconfirmed count_unconfirmed() noexcept;
+  enum class Which : std::uint8_t { fence, outside_quarantine, all };
+  /// Sends the maps that their ports have not acknowledged, and returns their number. With QoS off
+  /// that is none, except for the fence and for maps that were written while it was on.
+  std::size_t send_unconfirmed(Which which) noexcept;
+  /// Admits to `silent` each switch whose lost maps could close a credit loop.
+  Unconfirmed find_unconfirmed(Which which, Quarantine& silent) noexcept;
 
   /// Makes OpenSM send every map again, because its copies say nothing about the ports.
   static void distrust_copies(const osm_opensm_t& osm) noexcept;
@@ -44,7 +50,10 @@ class MapWriter {
     std::size_t size = 0;
     SlToVl site{};
     bool leads_to_switch = false;
-    [[nodiscard]] SlToVl at(std::size_t in) const { return with_drops_of(maps[in], site); }
+    std::bitset<max_port_number + 1> fenced{};
+    [[nodiscard]] SlToVl at(std::size_t in) const {
+      return fenced[in] ? SlToVl::all(drop_vl) : with_drops_of(maps[in], site);
+    }
   };
   /// Names a map without pointing into OpenSM.
   struct MapName {
@@ -57,11 +66,12 @@ class MapWriter {
   [[nodiscard]] VlUse use_of(const Column& column) const noexcept;
   void mark_last_sent(osm_node_t* likely_node = nullptr) noexcept;
   template <class Visit>
-  Unconfirmed for_each_unconfirmed(Visit visit) noexcept;
+  Unconfirmed for_each_unconfirmed(Which which, Visit visit) noexcept;
 
   osm_opensm_t& osm_;
   std::shared_ptr<const Routing> routing_;
   SiteQos site_;
+  const Quarantine& quarantine_;
   VlUse switch_link_use_;
   // OpenSM asks for the maps of an out port one after another.
   MapName last_asked_{};

@@ -25,6 +25,7 @@ plugin_module = shared_module(
     'map_writer.cpp',
     'multicast.cpp',
     'opensm.cpp',
+    'quarantine.cpp',
     'report.cpp',
     'routing_service.cpp',
     'site.cpp',

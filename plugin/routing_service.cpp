@@ -22,14 +22,22 @@ using Clock = std::chrono::steady_clock;
 // After this many failed sweeps in a row, the next waits for OpenSM's sweep_interval.
 constexpr int most_immediate_sweeps = 3;
 
-bool carries_traffic(const osm_opensm_t& osm) {
+// Whether a switch that `known` lacks already forwards packets to other switches.
+bool runs_on_foreign_tables(const osm_opensm_t& osm, const Routing* known) {
   for (const osm_switch_t& node : switches_of(osm)) {
+    if (known != nullptr && known->fabric.find_switch(guid_of(*node.p_node))) continue;
     for (std::size_t number = 1; number < node.num_ports; ++number) {
-      const osm_physp_t* port = port_of(*node.p_node, number);
-      if (port != nullptr && osm_physp_get_port_state(port) == IB_LINK_ACTIVE) return true;
+      const osm_physp_t& port = node.p_node->physp_table[number];
+      const osm_physp_t* peer = peer_of(port);
+      if (peer == nullptr || peer->p_node->sw == nullptr) continue;
+      if (osm_physp_get_port_state(&port) == IB_LINK_ACTIVE) return true;
     }
   }
   return false;
+}
+
+std::string name_of_node(const osm_node_t& node) {
+  return fmt::format("\"{}\" ({})", printable(node.print_desc), to_string(guid_of(node)));
 }
 
 // The default plans need nothing of the site, and are safe on any SL.
@@ -79,6 +87,7 @@ bool RoutingService::route_subnet(Engine engine, osm_routing_engine_t& entry) no
   if (osm_.subn.coming_out_of_standby || engine_used_ == nullptr) {
     routing_.reset();
     maps_.reset();
+    quarantine_ = {};
   }
   bool has_tables = true;
   try {
@@ -100,7 +109,7 @@ bool RoutingService::route_subnet(Engine engine, osm_routing_engine_t& entry) no
 
 void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry) {
   const auto start = Clock::now();
-  auto [fabric, ready_vls] = take_snapshot(osm_, options_.route.execution);
+  auto [fabric, ready_vls] = take_snapshot(osm_, quarantine_, options_.route.execution);
   const SiteQos qos = read_site_qos(osm_, fabric, options_.route.vls);
   RouteOptions options = complete_options(options_.route, osm_, fabric, qos, log_);
   options.engine = engine;
@@ -114,8 +123,8 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
     log_.note(note, next->summary.change != Change::repaired);
   }
   const std::optional<Transition> transition = plan_transition(*next);
-  auto maps = std::make_unique<MapWriter>(osm_, next, qos);
-  LiveSwitches switches = find_switches(osm_, next->fabric);
+  auto maps = std::make_unique<MapWriter>(osm_, next, qos, quarantine_);
+  const LiveSwitches switches = find_switches(osm_, next->fabric);
   fill_lfts(switches, next->tables.lfts, options_.route.execution);
   log_.info(describe_routing(*next, Clock::now() - start));
 
@@ -132,17 +141,16 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   if (!transition) return;
 
   const auto write_start = Clock::now();
-  const StagedWrite write = write_in_stages(osm_, std::move(switches), *transition, *maps_);
+  const StagedWrite write = write_in_stages(osm_, switches, *transition, *maps_, quarantine_);
   if (write.interrupted) {
     return log_.error(
         "OpenSM is stopping in the middle of a reroute. The tables hold no loop, but some routes "
         "are missing until a subnet manager runs again");
   }
-  if (!write.acknowledged) {
-    write_failed_ = true;
+  if (quarantine_.overflowed()) {
     log_.error(
-        "a switch did not acknowledge a stage in time, so the tables may hold a loop until "
-        "it has all its writes");
+        "too many switches missed a stage to cut them off, so a credit loop is possible until they "
+        "have all their writes");
   }
   if (write.stages > 0) log_.info(describe_write(*transition, write, Clock::now() - write_start));
 }
@@ -163,21 +171,29 @@ std::shared_ptr<const Routing> RoutingService::route_safely(Fabric fabric, Route
 }
 
 std::optional<Transition> RoutingService::plan_transition(const Routing& next) {
-  if (!routing_) {
-    if (carries_traffic(osm_)) {
-      log_.note(
-          "The fabric is running on tables that this subnet manager did not write. They "
-          "cannot be replaced in stages, so where they differ, a loop can form for a moment.");
-    }
+  if (runs_on_foreign_tables(osm_, routing_.get())) {
+    log_.note(
+        "Some switches are running on tables that this subnet manager did not write, or no longer "
+        "knows. Those cannot be replaced in stages, so a loop can form for a moment.",
+        true);
+  }
+  if (!routing_) return std::nullopt;
+  Transition transition(*routing_, next, options_.route.execution);
+  if (transition.method() == Transition::Method::in_place ||
+      next.summary.change == Change::repaired) {
+    return transition;
+  }
+  if (options_.overwrite) {
+    log_.warning(
+        "the plan has changed, and --overwrite writes it without stages. A loop can form until all "
+        "is written.");
     return std::nullopt;
   }
-  Transition transition(*routing_, next, options_.route.execution);
-  if (options_.overwrite && transition.method() == Transition::Method::withdraw_first &&
-      next.summary.change != Change::repaired) {
+  if (transition.withdrawn_entries() != 0) {
     log_.warning(
-        "the plan has changed, and --overwrite writes it without stages. A loop can form "
-        "until all is written.");
-    return std::nullopt;
+        fmt::format("the plan has changed, so {} entries are withdrawn, and their traffic dropped, "
+                    "until the new tables are written.",
+                    transition.withdrawn_entries()));
   }
   return transition;
 }
@@ -236,12 +252,7 @@ void RoutingService::finish_unicast(bool is_console_reroute) {
 
   const Locked locked(osm_);
   write_mfts_up_to(osm_, top_mlid_);
-  if (osm_.subn.opt.qos) confirm_maps();
-  if (std::exchange(write_failed_, false)) {
-    sweep_again();
-  } else {
-    failed_sweeps_ = 0;
-  }
+  confirm();
   // Unlike a heavy sweep, this leaves multicast alone, although the plan's tree may have changed.
   if (is_console_reroute) {
     for (const osm_mgrp_box_t* box : multicast_boxes(osm_)) {
@@ -251,18 +262,29 @@ void RoutingService::finish_unicast(bool is_console_reroute) {
 }
 
 // OpenSM ignores a lost SL2VL write, though one wrong map can close a credit loop.
-void RoutingService::confirm_maps() {
-  if (maps_->send_unconfirmed().maps == 0) return;
-  await_responses(osm_);
-  const MapWriter::Unconfirmed missing = maps_->count_unconfirmed();
-  if (missing.maps == 0) return;
-  write_failed_ = true;
-  mark_sweep_failed(osm_);
-  log_.error(fmt::format(
-      "{} SL2VL writes were not acknowledged, the first by \"{}\" ({}). Until they are, a credit "
-      "loop is possible. Sweeping again.",
-      missing.maps, printable(missing.first_node->print_desc),
-      to_string(guid_of(*missing.first_node))));
+void RoutingService::confirm() {
+  const std::size_t held = quarantine_.switches().size();
+  const MapWriter::Unconfirmed lost = confirm_writes(osm_, *maps_, quarantine_);
+  const bool is_complete = lost.maps == 0 && quarantine_.switches().empty();
+  if (is_complete) failed_sweeps_ = 0;
+  if (is_complete && held == 0) return;
+
+  sweep_again();
+  if (is_complete) log_.info("every switch answers again. Sweeping again to route through them.");
+  if (lost.maps != 0) {
+    log_.error(
+        fmt::format("{} SL2VL writes were not acknowledged, the first by {}. Sweeping again.",
+                    lost.maps, name_of_node(*lost.first_node)));
+  }
+  for (const Guid guid : quarantine_.switches()) {
+    log_.error(fmt::format(
+        "switch {} does not acknowledge writes. So that it can close no credit loop, it is cut off "
+        "from the other switches until it does.",
+        name_of_node(*osm_get_node_by_guid(&osm_.subn, cl_hton64(raw(guid))))));
+  }
+  if (quarantine_.overflowed()) {
+    log_.error("more switches are silent than can be cut off, so a credit loop is possible");
+  }
 }
 
 void RoutingService::sweep_again() noexcept {

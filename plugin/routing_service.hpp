@@ -41,13 +41,14 @@ class RoutingService {
   [[nodiscard]] std::shared_ptr<const Routing> route_safely(Fabric fabric, RouteOptions options);
   [[nodiscard]] std::optional<Transition> plan_transition(const Routing& next);
   [[nodiscard]] bool keep_last_tables(const char* cause) noexcept;
-  void confirm_maps();
+  void confirm();
   void sweep_again() noexcept;
 
   osm_opensm_t& osm_;
   Log log_;
   PluginOptions options_;
   std::shared_ptr<const Routing> routing_;  ///< What the switches hold.
+  Quarantine quarantine_;
   std::unique_ptr<MapWriter> maps_;
   const osm_routing_engine_t* engine_used_ = nullptr;  ///< Lives as long as OpenSM routes.
   std::uint16_t top_mlid_ = first_multicast_lid;       ///< The highest that has ever had a tree.
@@ -55,7 +56,6 @@ class RoutingService {
   bool in_heavy_sweep_ = false;
   bool rebalance_requested_ = false;
   bool qos_was_off_ = false;
-  bool write_failed_ = false;
   int failed_sweeps_ = 0;
 };
 

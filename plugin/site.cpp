@@ -125,10 +125,16 @@ void warn_of_qos(const osm_subn_opt_t& set, const SiteQos& qos, Log& log) {
           "the dropped SLs count.",
           kind));
     }
+    constexpr int no_limit = 255;
+    if ((own.high_limit >= 0 ? own.high_limit : set.qos_options.high_limit) == no_limit) {
+      log.warning(
+          "with qos_high_limit 255, traffic at high priority can starve every VL at low priority. "
+          "Set a lower limit unless that is intended.");
+    }
     if (starves_a_class(settings.weights, with_drops_of(classes, settings.map))) {
       log.warning(
           "qos_vlarb_high and qos_vlarb_low give no weight to a VL that qos_sl2vl uses. It gets "
-          "weight 1 at low priority, so that it does not starve.");
+          "weight 1 at low priority.");
     }
   };
   check("swe", set.qos_swe_options, qos.switch_port);
@@ -146,6 +152,7 @@ const PortQos& SiteQos::of(const osm_physp_t& port) const {
 
 SiteQos read_site_qos(const osm_opensm_t& osm, const Fabric& fabric, int allowed_vls) {
   const osm_subn_opt_t& set = osm.subn.opt;
+  if (!set.qos) return {};
   const bool has_map = set.qos_swe_options.sl2vl != nullptr || set.qos_options.sl2vl != nullptr;
   const int link_vls = fabric_vls(osm, fabric);
   const int vls = has_map ? link_vls : std::max(1, std::min(allowed_vls, link_vls) / 2);

@@ -106,7 +106,8 @@ void read_link(osm_opensm_t& osm, osm_physp_t& physp, const Sources& sources, Po
       !(options.avoid_throttled_links && osm_link_is_throttled(&physp, options.fdr10 == 1));
 }
 
-Node read_node(osm_opensm_t& osm, osm_node_t& source, const Sources& sources, int& ready_vls) {
+Node read_node(osm_opensm_t& osm, osm_node_t& source, const Sources& sources,
+               const Quarantine& quarantine, int& ready_vls) {
   Node node;
   node.kind = kind_of(source);
   node.guid = guid_of(source);
@@ -121,7 +122,9 @@ Node read_node(osm_opensm_t& osm, osm_node_t& source, const Sources& sources, in
     osm_physp_t* physp = port_of(source, raw(number));
     if (physp == nullptr) continue;
     Port& port = node.ports[number];
-    if (number != management_port) read_link(osm, *physp, sources, port);
+    if (number != management_port && !quarantine.severs(*physp)) {
+      read_link(osm, *physp, sources, port);
+    }
     if (number == management_port && node.enhanced_port0) {
       port.operational_vls = target_vls(osm, *physp);
     }
@@ -137,7 +140,8 @@ Node read_node(osm_opensm_t& osm, osm_node_t& source, const Sources& sources, in
 
 }  // namespace
 
-Snapshot take_snapshot(osm_opensm_t& osm, const Execution& execution) {
+Snapshot take_snapshot(osm_opensm_t& osm, const Quarantine& quarantine,
+                       const Execution& execution) {
   Sources sources;
   for (osm_node_t& node : nodes_of(osm)) sources.push_back(&node);
   std::sort(sources.begin(), sources.end(), std::less<>());
@@ -149,7 +153,7 @@ Snapshot take_snapshot(osm_opensm_t& osm, const Execution& execution) {
     const std::size_t end = std::min(sources.size(), (batch + 1) * batch_size);
     for (const NodeId id : IdRange<NodeId>(batch * batch_size, end)) {
       prefetch_ahead(sources, raw(id));
-      nodes[id] = read_node(osm, *sources[id], sources, ready_vls[batch]);
+      nodes[id] = read_node(osm, *sources[id], sources, quarantine, ready_vls[batch]);
     }
   });
   return {Fabric(std::move(nodes)), *std::min_element(ready_vls.begin(), ready_vls.end())};

@@ -139,7 +139,7 @@ TEST(Daemon, RoutesWhatItCanReachOfASplitFabricAndAllOfItOnceItHeals) {
   EXPECT_EQ(lab.safe_tables().fabric.switch_count(), 5U);
   for (const ChannelId id : cuts) {
     lab.restore(id);
-    lab.sweep();
+    EXPECT_EQ(lab.sweep().find("cannot be replaced in stages") != std::string::npos, id == cuts[0]);
     EXPECT_EQ(lab.safe_tables().fabric.switch_count(), 8U);
   }
   EXPECT_TRUE(lab.safe_tables().tables.lfts == whole);
@@ -184,15 +184,53 @@ TEST(Daemon, SweepsAgainUntilEverySl2VlWriteIsAcknowledged) {
   EXPECT_EQ(vls_between_switches(subnet, Sl{5}), 1U);
 }
 
-TEST(Daemon, SaysSoWhenAStageIsNotAcknowledged) {
-  Lab lab(ring(6), {.config = {"transaction_timeout 20"}});
-  const std::string name = lab.emulator.console_name(lab.fabric.node(SwitchId{2}).guid);
-  lab.emulator.console(fmt::format("Error {} 100 25", name));
-  lab.emulator.unlink(lab.node_guid(hosts_of(lab.fabric)[4]));
-  EXPECT_THAT(lab.opensm.resweep().log, HasSubstr("did not acknowledge a stage"));
-  lab.emulator.console(fmt::format("Error {} 0", name));
-  lab.sweep();
-  lab.safe_tables();
+// Makes two switches ignore one attribute, or answer again.
+void set_deafness(tools::Emulator& emulator, int percent, int attribute) {
+  for (const SwitchId id : {SwitchId{5}, SwitchId{14}}) {
+    const std::string name = emulator.console_name(small_dragonfly().node(id).guid);
+    emulator.console(fmt::format("Error {} {} {}", name, percent, attribute));
+  }
+}
+
+// After every sweep no loop stands, and soon only the deaf switches' own pairs are lost.
+void expect_cut_off_until_they_answer(tools::Emulator& emulator, tools::SubnetManager& opensm) {
+  for (int sweep = 0; sweep < 4; ++sweep) {
+    const tools::Sweep failed = opensm.wait_for_sweep(patience);
+    EXPECT_EQ(failed.outcome, Outcome::errors);
+    EXPECT_THAT(failed.log, HasSubstr("it is cut off from the other switches"));
+  }
+  set_deafness(emulator, 0, 0);
+  const Subnet cut_off = emulator.read_back().subnet;
+  EXPECT_FALSE(holds_loop(cut_off));
+  for (const ChannelId in : cut_off.fabric.channels_from(SwitchId{5})) {
+    if (cut_off.fabric.channel(in).to == SwitchId{14}) continue;
+    for (const ChannelId out : cut_off.fabric.channels_from(cut_off.fabric.channel(in).to)) {
+      EXPECT_EQ(cut_off.tables.sl2vl[cut_off.fabric.turn_index(in, out)], SlToVl::all(drop_vl));
+    }
+  }
+  EXPECT_LE(examine(cut_off.fabric, cut_off.tables).lost_pairs(), 72U * 71 - 68 * 67);
+
+  EXPECT_THAT(opensm.resweep().log, HasSubstr("every switch answers again"));
+  EXPECT_TRUE(opensm.wait_for_sweep(patience).up());
+  const Subnet whole = emulator.read_back().subnet;
+  EXPECT_EQ(find_fault(whole.fabric, whole.tables).value_or(""), "");
+}
+
+const std::vector<std::string> impatient{"transaction_timeout 500", "sweep_interval 0"};
+
+TEST(Daemon, CutsOffASwitchThatMissesAStageOfANewPlan) {
+  Lab lab(small_dragonfly(), {.config = impatient});
+  set_deafness(lab.emulator, 100, 25);
+  lab.options.vls = 1;
+  lab.opensm.reconfigure(lab.options);
+  lab.opensm.hang_up();
+  expect_cut_off_until_they_answer(lab.emulator, lab.opensm);
+}
+
+TEST(Daemon, CutsOffASwitchThatTakesNoMapsBeforeLinksAreActivated) {
+  tools::Emulator emulator(small_dragonfly());
+  set_deafness(emulator, 100, 23);
+  expect_cut_off_until_they_answer(emulator, emulator.start_manager({.config = impatient}));
 }
 
 TEST(Daemon, KeepsTheLastVerifiedTablesWhenMemoryRunsOut) {

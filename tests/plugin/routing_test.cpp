@@ -117,6 +117,14 @@ TEST(Routing, FallsBackToOneVlAndNamesTheRemedy) {
   EXPECT_THAT(lab.sweep(), HasSubstr(" 2 VLs, "));
   EXPECT_EQ(vls_between_switches(lab.safe_tables(), Sl{5}), 0b11U);
 
+  // Nor would it take back maps that need a VL which is now switched off.
+  lab.options.qos = false;
+  lab.options.vls = 1;
+  lab.sweep();
+  EXPECT_EQ(vls_between_switches(lab.safe_tables(), Sl{5}), 0b1U);
+  lab.options.qos = true;
+  lab.options.vls = 2;
+
   const Guid node = lab.fabric.node(SwitchId{7}).guid;
   lab.tell_probe(fmt::format("no_sl_map {}", raw(node)));
   EXPECT_THAT(lab.sweep(), ContainsRegex("one VL, because switch [^\n]* has no SL mapping"));

@@ -141,10 +141,12 @@ TEST(MulticastRows, DoNotOutliveTheirMembersInASwitchThatWasAway) {
 }
 
 TEST(Qos, ClassesKeepApartDroppedSlsStayDroppedAndNothingStarves) {
-  Lab lab(small_dragonfly(), {.vls = 8,
-                              .config = {"qos_sl2vl 0,1,2,15,0,0,0,0,0,0,0,0,0,0,0,0",
-                                         "qos_vlarb_high 1:20", "qos_vlarb_low 0:64"}});
+  Lab lab(small_dragonfly(),
+          {.vls = 8,
+           .config = {"qos_sl2vl 0,1,2,15,0,0,0,0,0,0,0,0,0,0,0,0", "qos_vlarb_high 1:20",
+                      "qos_vlarb_low 0:64", "qos_high_limit 255"}});
   EXPECT_THAT(lab.first_sweep.log, HasSubstr("give no weight to a VL"));
+  EXPECT_THAT(lab.first_sweep.log, HasSubstr("qos_high_limit 255"));
   const Subnet subnet = lab.safe_tables();
   EXPECT_EQ(vls_between_switches(subnet, Sl{0}), 0b11U);
   EXPECT_EQ(vls_between_switches(subnet, Sl{1}), 0b1100U);
@@ -175,6 +177,7 @@ TEST(Qos, FollowsMaxOpVlsBothWaysWithinOneSweep) {
     const std::string log = lab.sweep();
     if (vls == 4) {
       EXPECT_THAT(log, ContainsRegex("laneshift: note: [^\n]*share"));
+      EXPECT_THAT(log, HasSubstr("; 0 entries withdrawn"));
     }
     const Subnet subnet = lab.safe_tables();
     unsigned used = 0;

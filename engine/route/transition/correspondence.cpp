@@ -23,6 +23,17 @@ std::vector<PortNumber> lasting_inputs(const Fabric& before, SwitchId old_id, co
   return inputs;
 }
 
+// If so, the maps differ only in QoS classes. Each class repeats the plan's lanes on VLs of its
+// own, so a packet that changes class on its way still ascends in rank.
+bool has_same_lanes(const LanePlan& before, std::size_t old_turn, const LanePlan& after,
+                    std::size_t turn) {
+  if (before.vls != after.vls || before.layers != after.layers) return false;
+  for (int layer = 0; layer < after.layers; ++layer) {
+    if (before.lane(old_turn, layer) != after.lane(turn, layer)) return false;
+  }
+  return true;
+}
+
 void find_redefined(const Routing& before, const Routing& after, SwitchId id,
                     Correspondence& match) {
   const SwitchId old_id = match.old.switches[id];
@@ -31,11 +42,15 @@ void find_redefined(const Routing& before, const Routing& after, SwitchId id,
     const PortNumber port = after.fabric.channel(out).from_port;
     if (!was_cabled(before.fabric, old_id, port)) continue;
     const bool same_cable = match.old.channels[out] != none<ChannelId>;
-    const auto keeps_vls = [&](PortNumber in) {
-      return before.tables.sl2vl[before.fabric.turn_index(old_id, in, port)] ==
-             after.tables.sl2vl[after.fabric.turn_index(id, in, port)];
-    };
-    if (same_cable && std::all_of(inputs.begin(), inputs.end(), keeps_vls)) continue;
+    bool keeps_lanes = same_cable;
+    for (const PortNumber in : inputs) {
+      const std::size_t old_turn = before.fabric.turn_index(old_id, in, port);
+      const std::size_t turn = after.fabric.turn_index(id, in, port);
+      if (before.tables.sl2vl[old_turn] == after.tables.sl2vl[turn]) continue;
+      match.any_map_differs = true;
+      keeps_lanes = keeps_lanes && has_same_lanes(before.plan, old_turn, after.plan, turn);
+    }
+    if (keeps_lanes) continue;
     match.redefined[out] = true;
     match.any_redefined = true;
   }

@@ -10,9 +10,10 @@ namespace laneshift {
 struct Correspondence {
   Match old;
   /// An old entry for this channel's port now means something else: the cable leads elsewhere, or
-  /// a turn into it takes other VLs.
+  /// a turn into it takes another lane.
   IdVector<ChannelId, bool> redefined;
   bool any_redefined = false;
+  bool any_map_differs = false;  ///< On a turn between switches that both fabrics have.
 };
 
 [[nodiscard]] Correspondence correspond(const Routing& before, const Routing& after);

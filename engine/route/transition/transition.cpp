@@ -120,6 +120,7 @@ Transition::Transition(const Routing& before, const Routing& after, const Execut
     : changes_(after.fabric.switch_count()) {
   const Correspondence match = correspond(before, after);
   method_ = choose_method(before, after, match);
+  changes_maps_ = match.any_map_differs || match.old.has_new_switch_or_cable();
   multicast_cuts_ = find_multicast_cuts(before, after, match);
 
   const std::size_t lid_count =

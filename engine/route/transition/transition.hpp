@@ -31,7 +31,7 @@ class Transition {
     /// The old routes are legal in the new plan. An entry is replaced in place, in the first stage
     /// in which every mix is legal too.
     in_place,
-    /// No one plan covers both. Every entry that changes, or leads into a turn whose VL changes,
+    /// No one plan covers both. Every entry that changes, or leads into a turn whose lane changes,
     /// is withdrawn first. What remains is a part of the old tables, and then of the new.
     withdraw_first,
   };
@@ -41,6 +41,8 @@ class Transition {
 
   [[nodiscard]] Method method() const { return method_; }
   [[nodiscard]] std::size_t stage_count() const { return stage_count_; }
+  /// Whether the map stage has anything to write that a route between switches can depend on.
+  [[nodiscard]] bool changes_maps() const { return changes_maps_; }
   /// A switch's entries that have to be written, by LID. Some may be above the new top LID.
   [[nodiscard]] const std::vector<EntryChange>& changes(SwitchId id) const { return changes_[id]; }
   /// The switch ports to take out of every multicast group in the withdrawal stage, ascending.
@@ -52,6 +54,7 @@ class Transition {
   void add(const Fabric& fabric, const TreeChange& change);
 
   Method method_;
+  bool changes_maps_;
   std::size_t stage_count_ = first_entry_stage;
   std::size_t withdrawn_entries_ = 0;
   IdVector<SwitchId, std::vector<EntryChange>> changes_;

@@ -92,7 +92,7 @@ Tables after_stage(Tables tables, const Tables& last, const Transition& transiti
         tables.lfts.at(id, change.lid) = change.after_stage(stage);
     }
   }
-  if (stage == Transition::map_stage) tables.sl2vl = last.sl2vl;
+  if (stage == Transition::map_stage && transition.changes_maps()) tables.sl2vl = last.sl2vl;
   if (stage != Transition::withdrawal_stage) return tables;
   for (const PortRef cut : transition.multicast_cuts()) {
     std::erase(tables.multicast.begin()->second.ports[wiring.as_switch(cut.node)], cut.port);
@@ -193,6 +193,20 @@ TEST(Transition, NoMixLoopsWhenThePlanChanges) {
   }
   EXPECT_EQ(replays.in_place, 0);
   EXPECT_GT(replays.loop_unstaged, 0);
+}
+
+TEST(Transition, WithdrawsNothingWhenOnlyTheQosClassesChange) {
+  Replays replays;
+  RoutingPtr held = routed(dragonfly());
+  for (const RouteOptions& options : {RouteOptions{.vls = 8, .qos = {0x3210321032103210}},
+                                      RouteOptions{.vls = 8, .qos = {0xF001122330011223}},
+                                      RouteOptions{.vls = 4, .qos = {0x1100110011001100}}}) {
+    const RoutingPtr next = routed(dragonfly(), held, options);
+    const Transition transition(*held, *next);
+    EXPECT_TRUE(transition.changes_maps());
+    EXPECT_EQ(transition.withdrawn_entries(), 0U);
+    replays.replay(std::exchange(held, next), next, dragonfly());
+  }
 }
 
 TEST(Transition, NoMixLoopsWhenLidsChangeHands) {
