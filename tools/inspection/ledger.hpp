@@ -13,14 +13,14 @@ struct Slot {
   bool global;
   std::size_t one;  ///< A group if global, else a switch.
   std::size_t other;
-  auto operator<=>(const Slot&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const Slot&) const = default;
 };
 
 /// How far the cabling is from the design.
 struct Faults {
   int cables = 0;  ///< Too few or too many in their slots.
   int ports = 0;   ///< Global cables too few or too many on their switches.
-  auto operator<=>(const Faults&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const Faults&) const = default;
 };
 
 class Ledger {

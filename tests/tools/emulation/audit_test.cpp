@@ -20,7 +20,7 @@ class Audit : public testing::Test {
   SubnetManager& bring_up(const std::string& engine, const std::vector<std::string>& config = {},
                           const std::map<std::string, std::string>& files = {}) {
     ManagerOptions options = options_for_engine(engine);
-    options.config = config;
+    options.config.insert(options.config.end(), config.begin(), config.end());
     options.files = files;
     if (engine == "updn") options = with_root(options, emulator.default_node());
     options.config.emplace_back("sweep_interval 0");
