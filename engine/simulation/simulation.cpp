@@ -62,7 +62,9 @@ SimulationResult simulate(const Fabric& fabric, const Policy& policy, const Traf
   const Cycle end = start + options.cycles;
   SimulationResult result{.load = options.load};
 
+  IdVector<EndPortId, double> offered_at_start;
   while (!result.stopped() && switches.now() < end) {
+    if (switches.now() == start) offered_at_start = sources.offered(start);
     sources.feed(switches);
     switches.step();
     for (const auto& [packet, created, at] : switches.deliveries()) {
@@ -76,7 +78,7 @@ SimulationResult simulate(const Fabric& fabric, const Policy& policy, const Traf
   if (switches.now() > start) {
     result.measured = tally.summarize(sources.capacity(switches.now() - start));
   }
-  result.saturated = result.stopped() || sources.any_behind(end, end / 20);
+  result.saturated = result.stopped() || tally.fell_short(offered_at_start, sources.offered(end));
 
   while (!result.stopped() && !switches.empty() && switches.now() < end + options.drain_cycles) {
     switches.step();

@@ -99,7 +99,7 @@ struct SimulationResult {
   double load = 0;
   Measurements measured{};
   PacketCounts counts{};
-  bool saturated = false;              ///< Some sender fell behind by over a twentieth of the run.
+  bool saturated = false;              ///< Less arrived than was offered.
   std::optional<Deadlock> deadlock{};  ///< It ends the run.
   std::optional<Discard> loss{};
   std::optional<Starvation> starvation{};

@@ -6,7 +6,10 @@
 namespace laneshift::simulation {
 
 Sources::Sources(const Fabric& fabric, const Traffic& traffic, const SimulationOptions& options)
-    : traffic_(traffic), random_(options.seed), sources_(fabric.end_ports().size()) {
+    : traffic_(traffic),
+      load_(options.load),
+      random_(options.seed),
+      sources_(fabric.end_ports().size()) {
   const LinkSpeeds speeds(fabric);
   for (HostRank rank = 0; rank < traffic.hosts.size(); ++rank) {
     const EndPortId id = traffic.hosts[rank];
@@ -48,6 +51,7 @@ void Sources::serve(EndPortId id, Switches& switches) {
   Source& source = sources_[id];
   for (; source.created <= switches.now(); draw_next(source)) {
     const Packet packet{.source = id, .destination = traffic_.draw(source.rank, random_)};
+    ++source.sent;
     if (switches.send(packet, static_cast<Cycle>(source.created))) return;
   }
   wake_when_due(id, switches.now());
@@ -59,12 +63,13 @@ IdVector<EndPortId, double> Sources::capacity(Cycle cycles) const {
   return packets;
 }
 
-bool Sources::any_behind(Cycle now, Cycle cycles) const {
-  constexpr double burst_packets = 32;
-  return std::ranges::any_of(sources_, [&](const Source& source) {
-    const double age = now - source.created;
-    return age > cycles && age * source.full_rate > burst_packets;
-  });
+IdVector<EndPortId, double> Sources::offered(Cycle now) const {
+  IdVector<EndPortId, double> packets;
+  for (const Source& source : sources_) {
+    const double undrawn_cycles = std::max(0.0, now - 1.0 - source.created);
+    packets.push_back(source.sent + undrawn_cycles * load_ * source.full_rate);
+  }
+  return packets;
 }
 
 }  // namespace laneshift::simulation

@@ -20,12 +20,13 @@ class Sources {
 
   /// The packets that each end port offers in this many cycles at a load of 1.
   [[nodiscard]] IdVector<EndPortId, double> capacity(Cycle cycles) const;
-  /// Whether a host's oldest packet is more than `cycles` old, and more than a few dozen packets.
-  [[nodiscard]] bool any_behind(Cycle now, Cycle cycles) const;
+  /// The packets that each end port has created so far. Those not yet drawn count at their mean.
+  [[nodiscard]] IdVector<EndPortId, double> offered(Cycle now) const;
 
  private:
   struct alignas(32) Source {
     HostRank rank = 0;
+    std::uint32_t sent = 0;
     double full_rate = 0;   ///< In packets a cycle, at a load of 1.
     double gap_factor = 0;  ///< 1 / log(1 - the chance of a packet in a cycle).
     double created = -1;    ///< Of the packet at the head of its queue.
@@ -37,6 +38,7 @@ class Sources {
   void serve(EndPortId id, Switches& switches);
 
   const Traffic& traffic_;
+  double load_;
   Random random_;
   IdVector<EndPortId, Source> sources_;
   std::array<std::vector<EndPortId>, horizon> due_;  ///< A ring, by cycle.

@@ -41,6 +41,20 @@ Cycle Tally::percentile(double share) const {
   return latency_of(bin);
 }
 
+bool Tally::fell_short(const IdVector<EndPortId, double>& offered_before,
+                       const IdVector<EndPortId, double>& offered_after) const {
+  constexpr double share_of_all = 0.02;
+  constexpr double share_of_one = 0.05;
+  constexpr double burst_packets = 32;
+  double all = 0;
+  for (const EndPortId id : by_sender_.ids()) {
+    const double offered = offered_after[id] - offered_before[id];
+    if (offered - by_sender_[id] > share_of_one * offered + burst_packets) return true;
+    all += offered;
+  }
+  return all - static_cast<double>(packets_) > share_of_all * all + burst_packets;
+}
+
 // A host sends its packets in the order of their creation, so all its flows get the same share of
 // what they offer, and fairness among flows is fairness among senders.
 Measurements Tally::summarize(const IdVector<EndPortId, double>& capacity) const {

@@ -16,6 +16,10 @@ class Tally {
   /// `capacity` is what each end port would have sent in the measured cycles at a load of 1, in
   /// packets.
   [[nodiscard]] Measurements summarize(const IdVector<EndPortId, double>& capacity) const;
+  /// Whether arrivals fell short of the packets created between two counts of them, wherever those
+  /// now wait: by over 2% in all, or by over 5% for one sender, beyond what chance explains.
+  [[nodiscard]] bool fell_short(const IdVector<EndPortId, double>& offered_before,
+                                const IdVector<EndPortId, double>& offered_after) const;
 
  private:
   [[nodiscard]] Cycle percentile(double share) const;

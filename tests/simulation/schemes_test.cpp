@@ -138,6 +138,17 @@ TEST(Dragonfly, MinimalRoutingGivesOneLinkToAGroupUnderAdvPlusOne) {
   }
 }
 
+TEST(Dragonfly, LargeBuffersAndPacketsDoNotHideAnOverload) {
+  const Fabric fabric = make_dragonfly({.h = 2});
+  const auto policy = find_scheme("minimal").make(fabric, {});
+  for (const SwitchModel& model : {SwitchModel{8, 2048}, SwitchModel{64, 512}, SwitchModel{1, 8}}) {
+    const auto runs =
+        sweep(fabric, *policy, make_traffic(fabric, "adv+1"), {.model = model}, {0.08, 0.14});
+    EXPECT_FALSE(runs[0].saturated) << model.packet_flits;
+    EXPECT_TRUE(runs[1].saturated) << model.packet_flits;
+  }
+}
+
 TEST(Dragonfly, ValiantStaysUnderAHalf) {
   const Fabric fabric = make_dragonfly({.h = 3, .arrangement = Arrangement::absolute});
   for (const char* traffic : {"uniform", "adv+1"}) {
@@ -200,7 +211,8 @@ TEST(Torus, MinimalSchemesTakeShortestRoutesAndValiantTwiceThose) {
   const double shortest = 3.0 * 36 / 35;
   EXPECT_NEAR(measure(fabric, "torus-dor", "uniform", 0.2).mean_hops, shortest, 0.04);
   EXPECT_NEAR(measure(fabric, "torus-adaptive", "uniform", 0.2).mean_hops, shortest, 0.04);
-  EXPECT_NEAR(measure(fabric, "torus-valiant", "uniform", 0.2).mean_hops, 6, 0.6);
+  EXPECT_NEAR(measure(fabric, "torus-valiant", "uniform", 0.2).mean_hops, 6, 0.08);
+  EXPECT_NEAR(measure(fabric, "torus-valiant", "shift+1", 0.2).mean_hops, 6, 0.08);
 }
 
 // Under tornado traffic every minimal route goes the same way round, three hops far.

@@ -23,8 +23,9 @@ struct Arguments {
 std::vector<std::string> findings_of(const Experiment& experiment) {
   std::vector<std::string> findings = experiment.notes;
   for (const Comparison& each : experiment.comparisons) {
-    findings.push_back(fmt::format("Up to {:.1f}% {} ({}). Published: up to {}%.", each.ours,
-                                   each.subject, printable(each.where), each.published));
+    findings.push_back(
+        fmt::format("{}: at best {:+.1f}% ({}).", each.subject, each.ours, printable(each.where)));
+    if (each.published) findings.back() += fmt::format(" Published: up to {}%.", *each.published);
   }
   return findings;
 }
@@ -36,10 +37,11 @@ ExitCode report(const Experiment& experiment, const StudyOptions& options, Conso
     Json result = study_json(study);
     result["comparisons"] = Json::array();
     for (const Comparison& each : experiment.comparisons) {
-      result["comparisons"].push_back({{"name", each.name},
-                                       {"ours_percent", each.ours},
-                                       {"where", each.where},
-                                       {"published_percent", each.published}});
+      result["comparisons"].push_back(
+          {{"name", each.name},
+           {"ours_percent", each.ours},
+           {"where", each.where},
+           {"published_percent", each.published ? Json(*each.published) : Json()}});
     }
     result["notes"] = experiment.notes;
     write_study_files(study, options, findings);

@@ -1,8 +1,8 @@
 // The experiments that `laneshift experiment` repeats.
 #pragma once
 
-#include <cstdint>
 #include <list>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,13 +11,13 @@
 
 namespace laneshift::tools {
 
-/// One of our figures beside the one that was published, both in percent.
+/// The most by which adaptive HiRy leads a rival, in percent; negative if it always trails.
 struct Comparison {
   std::string name;  ///< For JSON.
   std::string subject;
-  double ours;
-  std::string where;  ///< The traffic and the variant that gave it.
-  double published;
+  std::optional<double> published;  ///< Empty if the graph is not the published one.
+  double ours = 0;
+  std::string where{};  ///< The variant, the traffic and the load that gave it.
 };
 
 struct Experiment {

@@ -1,6 +1,8 @@
 // The experiment of Kawano, Yasudo, Matsutani, Koibuchi and Amano (2017).
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -14,41 +16,76 @@ namespace {
 constexpr double published_throughput_gain = 138;
 constexpr double published_latency_saving = 2.9;
 
-/// A figure of an adaptive HiRy curve against a rival's, in percent.
-using Advantage = std::optional<double> (*)(const Curve& hiry, const Curve& rival);
+/// A figure of an adaptive HiRy curve against a rival's.
+struct Lead {
+  double percent;
+  std::string condition{};
+};
+using Leads = std::vector<Lead>;
 
-std::optional<double> gain(double ours, double theirs) {
-  return theirs > 0 ? std::optional(100 * (ours / theirs - 1)) : std::nullopt;
+Leads gain(double ours, double theirs) {
+  return theirs > 0 ? Leads{{100 * (ours / theirs - 1)}} : Leads{};
 }
 
-std::optional<double> more_sustained(const Curve& hiry, const Curve& rival) {
-  return gain(hiry.sustained_load(), rival.sustained_load());
-}
-
-std::optional<double> more_accepted(const Curve& hiry, const Curve& rival) {
-  return gain(hiry.peak_throughput(), rival.peak_throughput());
-}
-
-std::optional<double> less_latency(const Curve& hiry, const Curve& rival) {
-  const double ours = hiry.points.front().measured.mean_latency;
-  const double theirs = rival.points.front().measured.mean_latency;
-  return ours > 0 && theirs > 0 ? std::optional(100 * (1 - ours / theirs)) : std::nullopt;
+Leads latency_savings(const Curve& hiry, const Curve& rival, const std::vector<double>& loads) {
+  Leads leads;
+  for (const double load : loads) {
+    if (load > std::min(hiry.sustained_load(), rival.sustained_load())) break;
+    const auto latency = [&](const Curve& curve) {
+      return std::ranges::find(curve.points, load, &SimulationResult::load)->measured.mean_latency;
+    };
+    leads.push_back({100 * (1 - latency(hiry) / latency(rival)), fmt::format(" at load {}", load)});
+  }
+  return leads;
 }
 
 // The published figures are "up to", so ours are the best over all patterns and dimensions too.
 void compare(Experiment& experiment, Comparison comparison, std::string_view rival_name,
-             Advantage advantage) {
+             const std::function<Leads(const Curve& hiry, const Curve& rival)>& leads) {
   for (const Curve& hiry : experiment.study.curves) {
     if (!hiry.contender.name.starts_with("adaptive-hiry")) continue;
     for (const Curve& rival : experiment.study.curves) {
       if (rival.contender.name != rival_name || rival.traffic != hiry.traffic) continue;
-      const std::optional<double> figure = advantage(hiry, rival);
-      if (!figure || (!comparison.where.empty() && *figure <= comparison.ours)) continue;
-      comparison.ours = *figure;
-      comparison.where = fmt::format("{} under {} traffic", hiry.contender.name, hiry.traffic);
+      for (const Lead& lead : leads(hiry, rival)) {
+        if (!comparison.where.empty() && lead.percent <= comparison.ours) continue;
+        comparison.ours = lead.percent;
+        comparison.where =
+            fmt::format("{} under {} traffic{}", hiry.contender.name, hiry.traffic, lead.condition);
+      }
     }
   }
   if (!comparison.where.empty()) experiment.comparisons.push_back(std::move(comparison));
+}
+
+void compare_all(Experiment& experiment, bool published_graph) {
+  const auto published = [&](double figure) {
+    return published_graph ? std::optional(figure) : std::nullopt;
+  };
+  const std::vector<double>& loads = experiment.study.loads;
+  compare(experiment,
+          {"sustained_load_gain", "Gain over LASH-TOR in sustained load",
+           published(published_throughput_gain)},
+          "lash-tor", [](const Curve& hiry, const Curve& rival) {
+            return gain(hiry.sustained_load(), rival.sustained_load());
+          });
+  compare(experiment,
+          {"peak_throughput_gain", "Gain over LASH-TOR in peak throughput",
+           published(published_throughput_gain)},
+          "lash-tor", [](const Curve& hiry, const Curve& rival) {
+            return gain(hiry.peak_throughput(), rival.peak_throughput());
+          });
+  compare(experiment,
+          {"idle_latency_saving", "Latency saved against Duato at the lowest load",
+           published(published_latency_saving)},
+          "duato", [&](const Curve& hiry, const Curve& rival) {
+            return latency_savings(hiry, rival, {loads.front()});
+          });
+  compare(experiment,
+          {"latency_saving", "Latency saved against Duato at any load that both sustain",
+           published(published_latency_saving)},
+          "duato", [&](const Curve& hiry, const Curve& rival) {
+            return latency_savings(hiry, rival, loads);
+          });
 }
 
 std::vector<Contender> contenders(const Subnet& subnet, const Study& study,
@@ -87,18 +124,8 @@ Experiment run_hiry_experiment(Study study, const HirySetup& setup) {
     for (const Contender& contender : all) experiment.study.add_curve(contender, traffic);
   }
   experiment.promise_broken = experiment.study.has_fault();
-  compare(experiment,
-          {"sustained_load_gain", "more sustained load than LASH-TOR", 0, "",
-           published_throughput_gain},
-          "lash-tor", more_sustained);
-  compare(experiment,
-          {"peak_throughput_gain", "more peak throughput than LASH-TOR", 0, "",
-           published_throughput_gain},
-          "lash-tor", more_accepted);
-  compare(experiment,
-          {"latency_saving", "less latency than Duato's protocol at the lowest load", 0, "",
-           published_latency_saving},
-          "duato", less_latency);
+  const HirySetup published;
+  compare_all(experiment, setup.switches == published.switches && setup.degree == published.degree);
   return experiment;
 }
 

@@ -15,8 +15,9 @@ namespace {
 using Points = std::vector<SimulationResult>;
 
 Points::const_iterator first_unstable(const Points& points) {
-  return std::ranges::find_if(
-      points, [](const SimulationResult& point) { return point.saturated || point.faulty(); });
+  return std::ranges::find_if(points, [](const SimulationResult& point) {
+    return point.saturated || point.faulty() || point.measured.packets == 0;
+  });
 }
 
 }  // namespace

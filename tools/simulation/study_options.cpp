@@ -13,6 +13,7 @@
 #include "engine/fabric/names.hpp"
 #include "engine/formats/write.hpp"
 #include "engine/load/number.hpp"
+#include "tools/host/locations.hpp"
 #include "tools/simulation/study_output.hpp"
 #include "tools/simulation/study_page.hpp"
 
@@ -39,13 +40,6 @@ std::vector<double> parse_numbers(const std::string& item) {
     numbers.push_back(number);
   }
   return numbers;
-}
-
-void require_folder_of(const std::string& file) {
-  const std::filesystem::path folder = std::filesystem::path(file).parent_path();
-  if (folder.empty() || std::filesystem::is_directory(folder)) return;
-  throw InputError(fmt::format("cannot write {}: there is no folder {}", printable(file),
-                               printable(folder.string())));
 }
 
 }  // namespace

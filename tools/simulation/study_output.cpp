@@ -54,7 +54,8 @@ std::string_view outcome_of(const SimulationResult& result) {
   if (result.deadlock) return "deadlock";
   if (result.starvation) return "starved";
   if (result.loss) return "loss";
-  return result.saturated ? "saturated" : "stable";
+  if (result.saturated) return "saturated";
+  return result.measured.packets == 0 ? "empty" : "stable";
 }
 
 Rows curve_rows(const Curve& curve) {
@@ -142,9 +143,9 @@ std::string study_csv(const Study& study) {
   for (const Curve& curve : study.curves) {
     for (const SimulationResult& point : curve.points) {
       const Measurements& m = point.measured;
-      text += fmt::format("{},{},{},{},{},{},{},", curve.contender.name, curve.contender.is_model(),
-                          curve.contender.policy->needs().vls, csv_field(curve.traffic), point.load,
-                          outcome_of(point), m.packets);
+      text += fmt::format("{},{},{},{},{},{},{},", csv_field(curve.contender.name),
+                          curve.contender.is_model(), curve.contender.policy->needs().vls,
+                          csv_field(curve.traffic), point.load, outcome_of(point), m.packets);
       text += m.packets == 0
                   ? "0,,,,,,,\n"
                   : fmt::format("{:.6f},{:.3f},{},{},{},{:.4f},{:.6f},{:.6f}\n", m.throughput,

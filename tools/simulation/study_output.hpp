@@ -13,7 +13,7 @@ namespace laneshift::tools {
 /// The first row holds the headings.
 using Rows = std::vector<std::vector<std::string>>;
 
-/// "stable", "saturated", "deadlock", "starved" or "loss".
+/// "stable", "saturated", "empty", "deadlock", "starved" or "loss".
 [[nodiscard]] std::string_view outcome_of(const SimulationResult& result);
 
 /// A row for each run.

@@ -50,8 +50,11 @@ LineChart throughput_chart(const Study& study, const std::string& traffic) {
   return chart_of(study, traffic, "accepted throughput", &Measurements::throughput);
 }
 
-/// "adv+1" gives "adv+1", and "matrix:FILE" gives "matrix".
-std::string file_stem(const std::string& traffic) { return traffic.substr(0, traffic.find(':')); }
+std::string file_stem(std::string traffic) {
+  std::ranges::replace_if(
+      traffic, [](char c) { return c == ':' || c == '/'; }, '-');
+  return traffic;
+}
 
 std::string paragraph(std::string_view text) { return fmt::format("<p>{}</p>\n", escaped(text)); }
 

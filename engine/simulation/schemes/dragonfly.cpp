@@ -52,7 +52,7 @@ class DragonflyScheme final : public SchemePolicy {
   }
 
   // Valiant makes no exception for neighbours.
-  [[nodiscard]] bool owes_detour(const Packet& packet) const override {
+  [[nodiscard]] bool owes_detour(const Packet& packet, SwitchId /*at*/) const override {
     return detours_ == Detours::always && packet.state == 0 && paths_.groups().members.size() >= 3;
   }
 

@@ -60,7 +60,7 @@ class Ofar final : public SchemePolicy {
              Moves& moves) const override {
     ChannelId minimal = none<ChannelId>;
     for (const ChannelId id : paths_.towards(junction.at, target)) {
-      offer(id, packet.state, minimal_tier, packet, moves);
+      offer(id, packet.state, minimal_tier, moves);
       if (minimal == none<ChannelId> || backlog_of(id, junction) < backlog_of(minimal, junction)) {
         minimal = id;
       }
@@ -69,14 +69,10 @@ class Ofar final : public SchemePolicy {
     offer_ring(packet, junction, moves);
   }
 
-  // A packet from a host leaves a free slot behind it, so that hosts cannot fill the fabric.
-  void offer(ChannelId id, std::uint8_t state, std::uint8_t tier, const Packet& packet,
-             Moves& moves) const {
+  void offer(ChannelId id, std::uint8_t state, std::uint8_t tier, Moves& moves) const {
     if (is_global(id)) state &= ~misrouted_in_group;
-    const std::uint8_t room = packet.hops == 0 ? 2 : 1;
-    for (const Vl vl : IdRange<Vl>(0, raw(ring_vl))) {
-      moves.push_back({port_of(id), vl, state, tier, room});
-    }
+    for (const Vl vl : IdRange<Vl>(0, raw(ring_vl)))
+      moves.push_back({port_of(id), vl, state, tier});
   }
 
   void offer_misroutes(const Packet& packet, SwitchId target, ChannelId minimal,
@@ -92,7 +88,7 @@ class Ofar final : public SchemePolicy {
       if (!(global ? may_leave : may_sidestep)) continue;
       if (!detour_is_quicker(minimal, id, junction)) continue;
       const std::uint8_t mark = global ? misrouted_globally : misrouted_in_group;
-      offer(id, packet.state | mark, misroute_tier, packet, moves);
+      offer(id, packet.state | mark, misroute_tier, moves);
     }
   }
 

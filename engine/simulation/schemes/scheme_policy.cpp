@@ -17,7 +17,7 @@ SchemePolicy::SchemePolicy(const Fabric& fabric, PolicyNeeds needs)
 
 void SchemePolicy::route(Packet& packet, const Junction& junction, Moves& moves) const {
   const EndPort& destination = fabric_.end_port(packet.destination);
-  if (destination.home == junction.at && !owes_detour(packet)) {
+  if (destination.home == junction.at && !owes_detour(packet, junction.at)) {
     moves.push_back({destination.home_port, Vl{0}});
   } else if (destination.home != none<SwitchId>) {
     steer(packet, destination.home, junction, moves);

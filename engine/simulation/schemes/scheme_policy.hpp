@@ -22,7 +22,9 @@ class SchemePolicy : public Policy {
                      Moves& moves) const = 0;
 
   /// Whether a packet that is at its destination's switch must still go on.
-  [[nodiscard]] virtual bool owes_detour(const Packet& /*packet*/) const { return false; }
+  [[nodiscard]] virtual bool owes_detour(const Packet& /*packet*/, SwitchId /*at*/) const {
+    return false;
+  }
 
   [[nodiscard]] PortNumber port_of(ChannelId id) const { return fabric_.channel(id).from_port; }
   [[nodiscard]] std::uint32_t backlog_of(ChannelId id, const Junction& junction) const {

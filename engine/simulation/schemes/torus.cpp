@@ -71,6 +71,11 @@ class DimensionOrder final : public TorusPolicy {
       : TorusPolicy(fabric, {.vls = detours == Detours::never ? vls_of_a_leg : 2 * vls_of_a_leg}),
         detours_(detours) {}
 
+  Vl launch(Packet& packet, Random& random) const override {
+    if (detours_ == Detours::always) packet.via = any_switch(random);
+    return Vl{0};
+  }
+
  private:
   struct Hop {
     ChannelId channel;
@@ -81,19 +86,24 @@ class DimensionOrder final : public TorusPolicy {
              Moves& moves) const override {
     if (packet.via == junction.at) packet.via = none<SwitchId>;
     Hop next = hop(packet.via == none<SwitchId> ? target : packet.via, junction);
-    if (packet.hops == 0 && detours_ != Detours::never) {
-      const auto via = static_cast<SwitchId>(junction.random.below(fabric_.switch_count()));
-      if (via != junction.at) {
-        const Hop detour = hop(via, junction);
-        if (detours_ == Detours::always ||
-            detour_is_quicker(next.channel, detour.channel, junction)) {
-          packet.via = via;
-          next = detour;
-        }
+    if (packet.hops == 0 && detours_ == Detours::at_source) {
+      const SwitchId via = any_switch(junction.random);
+      const Hop detour = via == junction.at ? next : hop(via, junction);
+      if (detour_is_quicker(next.channel, detour.channel, junction)) {
+        packet.via = via;
+        next = detour;
       }
     }
     const int first_vl = packet.via == none<SwitchId> ? needs().vls - vls_of_a_leg : 0;
     moves.push_back({port_of(next.channel), static_cast<Vl>(first_vl + raw(next.vl))});
+  }
+
+  [[nodiscard]] bool owes_detour(const Packet& packet, SwitchId at) const override {
+    return packet.via != none<SwitchId> && packet.via != at;
+  }
+
+  [[nodiscard]] SwitchId any_switch(Random& random) const {
+    return static_cast<SwitchId>(random.below(fabric_.switch_count()));
   }
 
   /// A random one of the parallel links.

@@ -168,8 +168,8 @@ TEST_F(Simulate, BadInputNamesItsCause) {
 
 TEST(Experiment, HiryPutsOurFiguresBesideThePublishedOnes) {
   const json result =
-      run_json({"experiment", "hiry", "--switches", "64", "--degree", "6", "--traffic", "transpose",
-                "--dimensions", "3", "--cycles", "1000", "--warmup", "500", "--load", "0.1,1"});
+      run_json({"experiment", "hiry", "--traffic", "transpose", "--dimensions", "3", "--cycles",
+                "500", "--warmup", "200", "--load", "0.1,1", "--refine", "0"});
   const json& curves = result["curves"];
   ASSERT_EQ(curves.size(), 4U);
   ASSERT_EQ(curves[1]["routing"], "lash-tor");
@@ -179,6 +179,13 @@ TEST(Experiment, HiryPutsOurFiguresBesideThePublishedOnes) {
   EXPECT_NEAR(
       curves[1]["peak_throughput"].get<double>() * (1 + peak["ours_percent"].get<double>() / 100),
       curves[0]["peak_throughput"].get<double>(), 1e-9);
+}
+
+TEST(Experiment, AnotherGraphHasNoPublishedFigures) {
+  const json result = run_json({"experiment", "hiry", "--switches", "16", "--degree", "4",
+                                "--cycles", "200", "--warmup", "100", "--load", "0.1"});
+  ASSERT_FALSE(result["comparisons"].empty());
+  for (const json& each : result["comparisons"]) EXPECT_TRUE(each["published_percent"].is_null());
 }
 
 TEST(Experiment, DragonflyRunsTheStockEngines) {
