@@ -9,11 +9,19 @@ Lfts::Lfts(const Fabric& fabric, const Execution& execution)
     : switches_(fabric.switch_count()),
       top_lid_(fabric.top_lid()),
       ports_(switches_ * (raw(top_lid_) + 1)) {
+  claim_pages(ports_.data(), ports_.size(), execution);
   constexpr std::size_t block = std::size_t{1} << 21U;
   parallel_for(execution, (ports_.size() + block - 1) / block, [&](std::size_t item, std::size_t) {
     std::memset(&ports_[item * block], raw(none<PortNumber>),
                 std::min(block, ports_.size() - item * block));
   });
+}
+
+bool Lfts::share_tree(Lid one, Lid other, SwitchId home) const {
+  const auto same = [&](std::size_t first, std::size_t end) {
+    return std::memcmp(tree(one).data() + first, tree(other).data() + first, end - first) == 0;
+  };
+  return same(0, raw(home)) && same(raw(home) + 1, switches_);
 }
 
 PathSls::PathSls(const Fabric& fabric, Sources sources)

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "engine/fabric/fabric.hpp"
+#include "engine/fabric/large_table.hpp"
 #include "engine/fabric/parallel.hpp"
-#include "engine/fabric/table_allocator.hpp"
 
 namespace laneshift {
 
@@ -34,6 +34,8 @@ class Lfts {
   /// none<PortNumber> if unrouted. The LID must not be above top_lid().
   [[nodiscard]] PortNumber& at(SwitchId id, Lid lid) { return tree(lid)[raw(id)]; }
   [[nodiscard]] PortNumber at(SwitchId id, Lid lid) const { return tree(lid)[raw(id)]; }
+  /// Whether two LIDs take the same port at every switch but `home`.
+  [[nodiscard]] bool share_tree(Lid one, Lid other, SwitchId home) const;
   bool operator==(const Lfts&) const = default;
 
  private:

@@ -34,7 +34,7 @@ class Sums {
       if (!is_traffic_host(end, sharp_nodes_are_hosts)) continue;
       if (lfts_.at(home, end.lid) != end.home_port) {
         add_tree(end.lid, home, 1);
-      } else if (copies > 0 && share_tree(lfts_, shared, end.lid, home)) {
+      } else if (copies > 0 && lfts_.share_tree(shared, end.lid, home)) {
         ++copies;
       } else {
         if (copies > 0) add_tree(shared, home, copies);

@@ -3,17 +3,8 @@
 #include "engine/load/tree_order.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace laneshift {
-
-bool share_tree(const Lfts& lfts, Lid one, Lid other, SwitchId home) {
-  const auto same = [&](std::size_t first, std::size_t end) {
-    return std::memcmp(lfts.tree(one).data() + first, lfts.tree(other).data() + first,
-                       end - first) == 0;
-  };
-  return same(0, raw(home)) && same(raw(home) + 1, lfts.tree(one).size());
-}
 
 TreeOrder::TreeOrder(const Fabric& fabric, const Links& links)
     : fabric_(fabric),

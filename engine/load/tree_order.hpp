@@ -11,9 +11,6 @@
 
 namespace laneshift {
 
-/// Whether two LIDs of one switch have the same entry in every other switch.
-[[nodiscard]] bool share_tree(const Lfts& lfts, Lid one, Lid other, SwitchId home);
-
 /// A worker's scratch space, to be used for one tree after another.
 class TreeOrder {
  public:

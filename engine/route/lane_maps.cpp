@@ -63,10 +63,12 @@ class Classes {
   unsigned used_ = 0;
 };
 
-void set_end_port_maps(const Fabric& fabric, const Classes& classes, Tables& tables) {
+void set_end_port_maps(const Fabric& fabric, const Classes& classes, const Execution& execution,
+                       Tables& tables) {
   std::array<SlToVl, sl_count> by_vls;
   for (std::size_t vls = 0; vls < by_vls.size(); ++vls) by_vls[vls] = classes.for_end_port(vls);
-  for (const EndPortId id : fabric.end_ports().ids()) {
+  const auto set_maps = [&](std::size_t item, std::size_t /*worker*/) {
+    const auto id = static_cast<EndPortId>(item);
     const EndPort& end = fabric.end_port(id);
     int vls = usable_vls(fabric.port(id));
     if (end.home != none<SwitchId>) {
@@ -76,28 +78,27 @@ void set_end_port_maps(const Fabric& fabric, const Classes& classes, Tables& tab
                   fabric.port_slots(end.home), by_vls.at(vls));
     }
     tables.end_port_sl2vl[id] = by_vls.at(vls);
-  }
+  };
+  parallel_for_blocks(execution, fabric.end_ports().size(), 4096, set_maps);
 }
 
 }  // namespace
 
-std::optional<std::string> set_lane_maps(const Fabric& fabric, const LanePlan& plan, SlToVl qos,
-                                         int vls, Tables& tables) {
-  const Classes classes(plan, qos, vls);
-  const SlToVl first_vls = classes.first_vls();
-  tables.sl2vl.assign(fabric.turn_count(), first_vls);
+std::optional<std::string> set_lane_maps(const Fabric& fabric, const LanePlan& plan,
+                                         const RouteOptions& options, Tables& tables) {
+  const int vls = options.vls;
+  const Classes classes(plan, options.qos, vls);
+  tables.sl2vl = large_table(fabric.turn_count(), classes.first_vls(), options.execution);
   for (int layer = 0; layer < plan.layers; ++layer) {
     const std::uint64_t members = classes.members(layer, plan.layers);
-    const std::span<const Vl> lanes(plan.lanes);
-    const std::size_t stride = plan.layers;
-    std::size_t position = layer;
-    for (SlToVl& map : tables.sl2vl) {
-      map.nibbles += raw(lanes[position]) * members;
-      position += stride;
-    }
+    const auto shift = [members, maps = tables.sl2vl.data(), lanes = plan.lanes.data() + layer,
+                        stride = plan.layers](std::size_t turn, std::size_t /*worker*/) {
+      maps[turn].nibbles += raw(lanes[turn * stride]) * members;
+    };
+    parallel_for_blocks(options.execution, tables.sl2vl.size(), 1U << 18U, shift);
   }
   tables.end_port_sl2vl.resize(fabric.end_ports().size());
-  set_end_port_maps(fabric, classes, tables);
+  set_end_port_maps(fabric, classes, options.execution, tables);
 
   if (classes.count() <= classes.room()) return std::nullopt;
   if (plan.layers > 1) return "The SLs tell paths apart, so the site's QoS classes share all VLs.";

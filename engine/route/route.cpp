@@ -133,7 +133,7 @@ class Job {
     Tables tables;
     tables.lfts = std::move(draft.lfts);
     tables.path_sls = std::move(draft.path_sls);
-    const auto sharing = set_lane_maps(fabric, draft.plan, options_.qos, options_.vls, tables);
+    const auto sharing = set_lane_maps(fabric, draft.plan, options_, tables);
     std::vector<EndPortId> everyone;
     for (const EndPortId id : fabric.end_ports().ids()) everyone.push_back(id);
     MulticastGroup& broadcast = tables.multicast[static_cast<Lid>(first_multicast_lid)];

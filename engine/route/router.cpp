@@ -62,6 +62,11 @@ class Router {
   }
 
  private:
+  struct alignas(64) Worker {
+    ChoiceFinder finder;
+    ChannelLoads load;
+  };
+
   [[nodiscard]] std::vector<EndPortId> wanted_at(SwitchId id) const {
     std::vector<EndPortId> ends;
     for (const EndPortId end : fabric_.end_ports_of(id)) {
@@ -88,22 +93,19 @@ class Router {
   }
 
   ChannelLoads search_all(std::span<const SwitchId> wave) {
-    struct alignas(64) Worker {
-      ChoiceFinder finder;
-      ChannelLoads load;
-    };
-    constexpr std::size_t chunk = 16;
-    std::vector<Worker> workers(options_.execution.workers((wave.size() + chunk - 1) / chunk),
-                                {{rules_, senders_}, ChannelLoads(fabric_.channels().size())});
+    constexpr std::size_t chunk = 8;
+    while (workers_.size() < options_.execution.workers((wave.size() + chunk - 1) / chunk)) {
+      workers_.push_back({{rules_, senders_}, ChannelLoads(fabric_.channels().size())});
+    }
     parallel_for_blocks(
         options_.execution, wave.size(), chunk,
         [&](std::size_t item, std::size_t worker) {
-          search(wave[item], workers[worker].finder, workers[worker].load);
+          search(wave[item], workers_[worker].finder, workers_[worker].load);
         },
         waves_ == 1 ? "Searching" : "");
     ChannelLoads total(fabric_.channels().size());
-    for (const Worker& worker : workers) {
-      for (const ChannelId id : total.ids()) total[id] += worker.load[id];
+    for (Worker& worker : workers_) {
+      for (const ChannelId id : total.ids()) total[id] += std::exchange(worker.load[id], 0);
     }
     return total;
   }
@@ -156,6 +158,7 @@ class Router {
 
   // Balances the LIDs at one offset into their end ports' ranges.
   void balance(const std::vector<EndPortId>& ends, std::size_t offset, Balancer& balancer) {
+    if (ends.empty()) return;
     std::size_t work = 1;
     for (const EndPortId end : ends) work += choices_[fabric_.end_port(end).home].options.size();
     const std::size_t most = offset == 0 ? 3 : 2;
@@ -179,6 +182,7 @@ class Router {
   }
 
   void shave(const std::vector<EndPortId>& ends, ChannelLoads& load) {
+    if (ends.empty()) return;
     Shaver shaver(rules_, load);
     std::size_t work = 0;
     for (int round = 0; round < shaving_rounds && shaver.start_round(); ++round) {
@@ -198,6 +202,7 @@ class Router {
   IdVector<EndPortId, bool> busy_;
   Senders senders_;
   IdVector<SwitchId, Choices> choices_;
+  std::vector<Worker> workers_;
   std::size_t waves_ = 1;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/fabric/large_table.hpp"
+
 namespace laneshift {
 namespace {
 
@@ -21,7 +23,7 @@ TurnRules::TurnRules(const Fabric& fabric, const LanePlan& plan, const Execution
                       plan.hop_cost[id], channel.from_port});
     rule_count += fabric.channels_from(channel.from).size();
   }
-  rules_.resize(rule_count);
+  rules_ = large_table(rule_count, TurnRule{}, execution);
   parallel_for_blocks(execution, fabric.switch_count(), 128, [&](std::size_t item, std::size_t) {
     const auto id = static_cast<SwitchId>(item);
     for (const ChannelId out : fabric.channels_from(id)) add_rules(out);

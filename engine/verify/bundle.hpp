@@ -28,8 +28,9 @@ class Bundle {
   /// The bit of one of Lanes::distinct_maps.
   [[nodiscard]] MapSet bit_of(SlToVl map) const;
   [[nodiscard]] bool blocks(SlToVl map) const { return (map.nibbles & mask_) == mask_; }
+  [[nodiscard]] std::size_t map_count() const { return maps_.size(); }
   /// The map with this bit number, which is valid for the bundle's SLs.
-  [[nodiscard]] SlToVl map(int bit) const { return maps_[bit]; }
+  [[nodiscard]] SlToVl map(std::size_t bit) const { return maps_[bit]; }
 
  private:
   Bundle(const Lanes& lanes, std::vector<Sl> sls);

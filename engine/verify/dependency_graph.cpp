@@ -6,6 +6,8 @@
 #include <numeric>
 #include <span>
 
+#include "engine/fabric/large_table.hpp"
+
 namespace laneshift {
 namespace {
 
@@ -15,15 +17,22 @@ constexpr Vertex no_vertex = ~Vertex{0};
 // For each vertex, those that wait for it.
 class Waiters {
  public:
-  explicit Waiters(const std::vector<DependencyGraph::Edge>& edges) : waiters_(edges.size()) {
-    std::size_t vertices = 0;
-    for (const auto& [held, wanted] : edges) {
-      vertices = std::max<std::size_t>(vertices, std::max(held, wanted) + 1);
+  Waiters(const DependencyGraph::Edges& edges, const Execution& execution) {
+    Vertex vertices = 0;
+    for (const auto& list : edges) {
+      for (const auto& [held, wanted] : list) vertices = std::max({vertices, held + 1, wanted + 1});
     }
+    // No two lists share a wanted vertex.
+    const auto for_each_edge = [&](auto visit) {
+      parallel_for_blocks(execution, edges.size(), 512, [&](std::size_t at, std::size_t) {
+        for (const auto& edge : edges[static_cast<SwitchId>(at)]) visit(edge);
+      });
+    };
     first_.assign(vertices + 1, 0);
-    for (const auto& edge : edges) ++first_[edge.wanted];
+    for_each_edge([&](const auto& edge) { ++first_[edge.wanted]; });
     std::partial_sum(first_.begin(), first_.end(), first_.begin());
-    for (const auto& edge : edges) waiters_[--first_[edge.wanted]] = edge.held;
+    waiters_ = large_table(first_.back(), no_vertex, execution);
+    for_each_edge([&](const auto& edge) { waiters_[--first_[edge.wanted]] = edge.held; });
   }
 
   [[nodiscard]] std::size_t vertices() const { return first_.size() - 1; }
@@ -84,9 +93,9 @@ std::vector<Vertex> shortest_cycle_through(const Waiters& graph, Vertex start) {
 
 }  // namespace
 
-std::vector<Buffer> DependencyGraph::find_cycle() const {
+std::vector<Buffer> DependencyGraph::find_cycle(const Execution& execution) const {
   constexpr std::size_t searches = 16;
-  const Waiters graph(edges_);
+  const Waiters graph(edges_, execution);
   const std::vector<Vertex> behind = stuck_behind(graph);
   if (behind.empty()) return {};
   Vertex start = *std::min_element(behind.begin(), behind.end());

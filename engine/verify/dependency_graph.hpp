@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/fabric/ids.hpp"
+#include "engine/fabric/fabric.hpp"
+#include "engine/fabric/parallel.hpp"
 
 namespace laneshift {
 
@@ -16,26 +17,32 @@ struct Buffer {
 
 class DependencyGraph {
  public:
-  explicit DependencyGraph(std::size_t channels) : channels_(channels) {}
+  explicit DependencyGraph(const Fabric& fabric)
+      : fabric_(fabric), channels_(fabric.channels().size()), edges_(fabric.switch_count()) {}
 
-  /// A packet in `held` may wait for room in `wanted`. Repeats do no harm.
-  void add(Buffer held, Buffer wanted) { edges_.push_back({vertex(held), vertex(wanted)}); }
+  /// A packet in `held` may wait for room in `wanted`. Repeats do no harm. Threads may add at once
+  /// if their wanted channels leave different switches.
+  void add(Buffer held, Buffer wanted) {
+    edges_[fabric_.channel(wanted.channel).from].push_back({vertex(held), vertex(wanted)});
+  }
 
   /// A short cycle, in which each buffer waits for the next; empty if there is none.
-  [[nodiscard]] std::vector<Buffer> find_cycle() const;
+  [[nodiscard]] std::vector<Buffer> find_cycle(const Execution& execution) const;
 
   struct Edge {
     std::uint32_t held;
     std::uint32_t wanted;
   };
+  using Edges = IdVector<SwitchId, std::vector<Edge>>;
 
  private:
   [[nodiscard]] std::uint32_t vertex(Buffer buffer) const {
     return raw(buffer.vl) * channels_ + raw(buffer.channel);
   }
 
+  const Fabric& fabric_;
   std::size_t channels_;
-  std::vector<Edge> edges_;
+  Edges edges_;
 };
 
 }  // namespace laneshift

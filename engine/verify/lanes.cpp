@@ -71,14 +71,15 @@ Fate fate_on_link(const Fabric& fabric, const Tables& tables, PortRef sender, Vl
   return lacks(served_vls(fabric, tables, sender)) ? Fate::starved : Fate::delivered;
 }
 
-Lanes::Lanes(const Fabric& fabric, const Tables& tables)
+Lanes::Lanes(const Fabric& fabric, const Tables& tables, const Execution& execution)
     : fabric_(fabric),
       tables_(tables),
       usable_(fabric.port_index_count(), data_vls),
       senders_(fabric.end_ports().size()),
       ports_in_use_(fabric.switch_count()),
       class_(sl_count) {
-  for (const SwitchId id : fabric.switches()) {
+  parallel_for_blocks(execution, fabric.switch_count(), 256, [&](std::size_t item, std::size_t) {
+    const auto id = static_cast<SwitchId>(item);
     ports_in_use_[id].push_back(management_port);
     for (const PortNumber port : fabric.node(id).ports.ids()) {
       if (!fabric.node(id).ports[port].cabled()) continue;
@@ -86,9 +87,9 @@ Lanes::Lanes(const Fabric& fabric, const Tables& tables)
       usable_[fabric.port_index(id, port)] =
           sendable_vls(fabric, tables, {Fabric::node_id(id), port});
     }
-  }
+  });
   survey_turns();
-  survey_senders();
+  survey_senders(execution);
   find_classes();
 }
 
@@ -126,18 +127,22 @@ void Lanes::survey_turns() {
   closed_ |= drops.sls();
 }
 
-void Lanes::survey_senders() {
-  std::unordered_set<std::uint64_t> known;
-  for (const SlToVl map : distinct_) known.insert(map.nibbles);
-  CommonDrops drops;
-  for (const EndPortId id : senders_.ids()) {
+void Lanes::survey_senders(const Execution& execution) {
+  parallel_for_blocks(execution, senders_.size(), 4096, [&](std::size_t item, std::size_t) {
+    const auto id = static_cast<EndPortId>(item);
     const EndPort& end = fabric_.end_port(id);
-    if (end.role == EndPortRole::switch_management) continue;
-    drops.add(tables_.end_port_sl2vl[id]);
+    if (end.role == EndPortRole::switch_management) return;
     const VlSet usable = sendable_vls(fabric_, tables_, {end.node, end.port});
     for (const Sl sl : every_sl) {
       if ((usable >> raw(tables_.end_port_sl2vl[id][sl]) & 1U) == 0) senders_[id].set(sl, drop_vl);
     }
+  });
+  std::unordered_set<std::uint64_t> known;
+  for (const SlToVl map : distinct_) known.insert(map.nibbles);
+  CommonDrops drops;
+  for (const EndPortId id : senders_.ids()) {
+    if (fabric_.end_port(id).role == EndPortRole::switch_management) continue;
+    drops.add(tables_.end_port_sl2vl[id]);
     if (senders_[id] != SlToVl{} && known.insert(senders_[id].nibbles).second) {
       distinct_.push_back(senders_[id]);
     }

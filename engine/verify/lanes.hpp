@@ -19,7 +19,7 @@ using VlSet = std::uint16_t;
 /// In these maps, drop_vl stands for every VL on which the link would lose a packet.
 class Lanes {
  public:
-  Lanes(const Fabric& fabric, const Tables& tables);
+  Lanes(const Fabric& fabric, const Tables& tables, const Execution& execution = {});
 
   [[nodiscard]] Vl of_turn(SwitchId at, PortNumber in, PortNumber out, Sl sl) const {
     const Vl vl = tables_.sl2vl[fabric_.turn_index(at, in, out)][sl];
@@ -48,7 +48,7 @@ class Lanes {
 
  private:
   void survey_turns();
-  void survey_senders();
+  void survey_senders(const Execution& execution);
   void find_classes();
 
   const Fabric& fabric_;

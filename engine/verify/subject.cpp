@@ -22,7 +22,7 @@ Subject::Subject(const Fabric& its_fabric, const Tables& its_tables, const Execu
     : fabric(its_fabric),
       tables(fitting(its_fabric, its_tables)),
       execution(its_execution),
-      lanes(fabric, tables),
+      lanes(fabric, tables, execution),
       part_of(fabric.switch_count()),
       has_gap(fabric.switch_count()) {
   for (const Gap& gap : tables.gaps) {

@@ -9,7 +9,6 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <cstring>
 
 #include "engine/verify/bundle.hpp"
 
@@ -17,8 +16,8 @@ namespace laneshift {
 namespace {
 
 struct Turn {
-  MapSet map = 1;               ///< Its own.
-  std::atomic<MapSet> held{0};  ///< Those that brought its packets onto its in channel.
+  MapSet map = 1;   ///< Its own.
+  MapSet held = 0;  ///< Those that brought its packets onto its in channel.
 };
 
 // An out port. Those that lead to no switch lead to the sink, whose id follows the last switch's.
@@ -59,11 +58,22 @@ class BitCache {
   std::array<Slot, 256> slots_{};
 };
 
-bool same_elsewhere(std::span<const PortNumber> one, std::span<const PortNumber> other,
-                    SwitchId but) {
-  const std::size_t after = raw(but) + 1;
-  return std::memcmp(one.data(), other.data(), raw(but)) == 0 &&
-         std::memcmp(one.data() + after, other.data() + after, one.size() - after) == 0;
+// By two of a bundle's maps: the pairs of VLs that one after the other gives to its SLs.
+using VlPairs = std::vector<std::vector<std::vector<std::pair<Vl, Vl>>>>;
+
+VlPairs find_vl_pairs(const Bundle& bundle) {
+  const std::size_t maps = bundle.map_count();
+  VlPairs all(maps, VlPairs::value_type(maps));
+  for (std::size_t before = 0; before < maps; ++before) {
+    for (std::size_t after = 0; after < maps; ++after) {
+      auto& pairs = all[before][after];
+      for (const Sl sl : bundle.sls()) {
+        const std::pair vls{bundle.map(before)[sl], bundle.map(after)[sl]};
+        if (std::find(pairs.begin(), pairs.end(), vls) == pairs.end()) pairs.push_back(vls);
+      }
+    }
+  }
+  return all;
 }
 
 class BundleScan {
@@ -71,7 +81,8 @@ class BundleScan {
   BundleScan(const Subject& subject, const Scope& scope, const Bundle& bundle);
   /// Scans the trees of the LIDs that one switch delivers.
   void scan_trees(SwitchId home, Tree& tree, Suspects& suspects);
-  void add_dependencies(DependencyGraph& graph) const;
+  /// Adds those that end in the channels from one switch.
+  void add_dependencies(SwitchId at, DependencyGraph& graph) const;
 
  private:
   void prepare(SwitchId id, BitCache& cache);
@@ -92,6 +103,7 @@ class BundleScan {
   std::vector<Exit> exits_;  ///< Each switch's ports, then one for all that it does not have.
   std::vector<std::uint32_t> first_exit_{0};
   IdVector<EndPortId, std::uint8_t> last_turn_may_block_;
+  VlPairs vl_pairs_;
 };
 
 BundleScan::BundleScan(const Subject& subject, const Scope& scope, const Bundle& bundle)
@@ -101,10 +113,11 @@ BundleScan::BundleScan(const Subject& subject, const Scope& scope, const Bundle&
       bundle_(bundle),
       on_path_sls_(scope.unicast_sls == SlChoice::given && subject.tables.path_sls),
       sink_(fabric_.switch_count()),
-      turns_(fabric_.turn_count() + max_port_number + 1),
+      turns_(large_table(fabric_.turn_count() + max_port_number + 1, Turn{}, subject.execution)),
       exits_(fabric_.port_index_count() + sink_,
              {sink_, static_cast<std::uint32_t>(fabric_.turn_count()), 0, 0}),
-      last_turn_may_block_(fabric_.end_ports().size()) {
+      last_turn_may_block_(fabric_.end_ports().size()),
+      vl_pairs_(find_vl_pairs(bundle)) {
   for (const SwitchId id : fabric_.switches()) {
     first_exit_.push_back(first_exit_.back() + fabric_.port_slots(id) + 1);
   }
@@ -234,7 +247,7 @@ bool BundleScan::record(const Tree& tree) {
   for (std::size_t at = 0, count = sink_; at < count; ++at) {
     const MapSet maps = held[at];
     const std::size_t next = exits[at].next;
-    std::atomic<MapSet>& noted = turns[turn_of[at]].held;
+    const std::atomic_ref noted(turns[turn_of[at]].held);
     if ((maps & ~noted.load(std::memory_order_relaxed)) != 0) {
       noted.fetch_or(maps, std::memory_order_relaxed);
     }
@@ -253,8 +266,7 @@ void BundleScan::scan_trees(SwitchId home, Tree& tree, Suspects& suspects) {
     if (!scope_.includes(end)) continue;
     for (const Lid lid : end.lids()) {
       const bool delivers = lfts.at(home, lid) == end.home_port;
-      if (on_path_sls_ || !delivers || previous == Lid{} ||
-          !same_elsewhere(lfts.tree(previous), lfts.tree(lid), home)) {
+      if (on_path_sls_ || !delivers || previous == Lid{} || !lfts.share_tree(previous, lid, home)) {
         load(lid, home, tree);
         // So that the home switch always counts as the one where packets leave.
         if (delivers) tree.held[raw(home)] |= 1U;
@@ -267,20 +279,8 @@ void BundleScan::scan_trees(SwitchId home, Tree& tree, Suspects& suspects) {
   }
 }
 
-void BundleScan::add_dependencies(DependencyGraph& graph) const {
-  // The pairs of VLs that one map after another gives to the bundle's SLs.
-  constexpr std::size_t maps = std::popcount(passable);
-  std::array<std::vector<std::pair<Vl, Vl>>, maps * maps> vl_pairs;
-  const auto pairs_of = [&](int before, int after) -> const auto& {
-    auto& pairs = vl_pairs[before * maps + after];
-    if (!pairs.empty()) return pairs;
-    for (const Sl sl : bundle_.sls()) {
-      const std::pair vls{bundle_.map(before)[sl], bundle_.map(after)[sl]};
-      if (std::find(pairs.begin(), pairs.end(), vls) == pairs.end()) pairs.push_back(vls);
-    }
-    return pairs;
-  };
-  for (const ChannelId wanted : fabric_.channels().ids()) {
+void BundleScan::add_dependencies(SwitchId at, DependencyGraph& graph) const {
+  for (const ChannelId wanted : fabric_.channels_from(at)) {
     const Channel& out = fabric_.channel(wanted);
     const Turn* const row = &turns_[fabric_.turn_index(out.from, management_port, out.from_port)];
     for (const ChannelId back : fabric_.channels_from(out.from)) {
@@ -288,7 +288,7 @@ void BundleScan::add_dependencies(DependencyGraph& graph) const {
       if (turn.map == blocked) continue;
       for (unsigned held = turn.held & passable; held != 0; held &= held - 1) {
         for (const auto& [before, after] :
-             pairs_of(std::countr_zero(held), std::countr_zero(turn.map))) {
+             vl_pairs_[std::countr_zero(held)][std::countr_zero(turn.map)]) {
           graph.add({fabric_.channel(back).reverse, before}, {wanted, after});
         }
       }
@@ -309,7 +309,9 @@ Suspects add_unicast_dependencies(const Subject& subject, const Scope& scope,
       scan.scan_trees(static_cast<SwitchId>(home), trees[worker], suspects);
     };
     parallel_for(subject.execution, switches, scan_trees, "Checking routes");
-    scan.add_dependencies(graph);
+    parallel_for_blocks(subject.execution, switches, 64, [&](std::size_t at, std::size_t) {
+      scan.add_dependencies(static_cast<SwitchId>(at), graph);
+    });
   }
   return suspects;
 }

@@ -13,12 +13,12 @@ namespace laneshift {
 
 Findings examine(const Subject& subject, const Scope& scope) {
   Findings findings;
-  DependencyGraph graph(subject.fabric.channels().size());
+  DependencyGraph graph(subject.fabric);
   Suspects suspects = add_unicast_dependencies(subject, scope, graph);
   findings.multicast_faults = walk_multicast(subject, scope, [&](const Dependency& each) {
     graph.add({each.held, each.held_vl}, {each.wanted, each.wanted_vl});
   });
-  if (const std::vector<Buffer> cycle = graph.find_cycle(); !cycle.empty()) {
+  if (const std::vector<Buffer> cycle = graph.find_cycle(subject.execution); !cycle.empty()) {
     findings.credit_loop = explain_cycle(subject, scope, cycle);
     suspect_forwarding_loops(subject, suspects);
   }

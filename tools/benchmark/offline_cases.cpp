@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <limits>
 #include <ostream>
 
 #include "engine/formats/write.hpp"
@@ -16,21 +17,21 @@
 namespace laneshift::tools {
 namespace {
 
-double seconds_for(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return Seconds(std::chrono::steady_clock::now() - start).count();
-}
-
-// The best of up to three runs, as far as a few seconds allow.
-double best_seconds_for(const std::function<void()>& work) {
-  double best = seconds_for(work);
-  for (int run = 1; run < 3 && best < 3; ++run) best = std::min(best, seconds_for(work));
+// The best of up to five runs, as far as a few seconds allow. Freeing the result is not timed.
+template <class Make>
+double best_seconds_for(Make make) {
+  double best = std::numeric_limits<double>::infinity();
+  for (int run = 0; run < 5 && (run == 0 || best < 3); ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto result = make();
+    best = std::min(best, Seconds(std::chrono::steady_clock::now() - start).count());
+  }
   return best;
 }
 
 double route_seconds(const Fabric& fabric, Engine engine, int threads = 0) {
-  return best_seconds_for([&] { (void)route(fabric, {.engine = engine, .execution = {threads}}); });
+  return best_seconds_for(
+      [&] { return route(fabric, {.engine = engine, .execution = {threads}}); });
 }
 
 Figures routing(const Fabric& fabric, Engine engine) {
@@ -90,8 +91,7 @@ Figures largest_dragonfly(int /*time_limit*/) {
                                       ? figures["routing_seconds"]
                                       : route_seconds(fabric, Engine::dragonfly, 2);
   const Tables tables(fabric);
-  Tables copy;
-  figures["copy_seconds"] = best_seconds_for([&] { copy = Tables(tables); });
+  figures["copy_seconds"] = best_seconds_for([&] { return Tables(tables); });
   return figures;
 }
 

@@ -228,7 +228,7 @@ std::string benchmark_page(const Results& results) {
                  largest_sentence(fabrics),
              by_engine(fabrics, {"subnet_up_seconds", "mads_sent", "peak_memory_bytes"})) +
          section("Large fabrics, the checker and the simulator",
-                 "Offline routing times are the best of up to three runs.", other_rows(results)) +
+                 "Offline routing times are the best of up to five runs.", other_rows(results)) +
          section("The fabrics", "The name is for `--case`.", size_rows(fabrics));
 }
 

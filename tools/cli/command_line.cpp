@@ -1,6 +1,6 @@
 #include "tools/cli/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -32,7 +32,8 @@ Option Option::range(double lowest, double highest) {
 }
 
 Option Option::choices(const std::vector<std::string>& allowed) {
-  return Option(option_->check(CLI::IsMember(allowed)));
+  const CLI::Validator is_allowed = CLI::IsMember(allowed).description("");
+  return Option(option_->check(is_allowed)->type_name(fmt::to_string(fmt::join(allowed, "|"))));
 }
 
 Option Option::comma_separated() {
@@ -47,7 +48,9 @@ Command Command::subcommand(const std::string& name, const std::string& summary,
 
 template <class T>
 Option Command::option(const std::string& name, T& target, const std::string& help) {
-  return Option(app_->add_option(name, target, help));
+  CLI::Option* const added = app_->add_option(name, target, help);
+  const char* const value_name = added->get_type_name() == "TEXT" ? "NAME" : "N";
+  return Option(added->type_name(added->get_positional() ? "" : value_name));
 }
 
 template Option Command::option(const std::string&, std::string&, const std::string&);
@@ -120,6 +123,7 @@ int run_program(int argc, char** argv, const std::string& version,
                 const std::function<void(Command&)>& add_commands) {
   CLI::App app("Deadlock-free routing for InfiniBand dragonflies and irregular fabrics.",
                "laneshift");
+  app.get_formatter()->label("REQUIRED", "");
   app.set_version_flag("--version", "laneshift " + version);
   app.footer(
       "Examples:\n"

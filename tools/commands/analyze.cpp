@@ -87,9 +87,8 @@ void add_analyze_command(Command& program) {
   const auto arguments = std::make_shared<Arguments>();
   AnalysisOptions& options = arguments->options;
   command
-      .option("input", arguments->inputs, "Folders of dumps, and files that go with each of them")
-      .required()
-      .value_name("DIR|FILE");
+      .option("TABLES", arguments->inputs, "Folders of dumps, and files that go with each of them")
+      .required();
   command
       .option("--traffic", options.traffic,
               fmt::format("{}; by default all that suit the fabric", traffic_names))

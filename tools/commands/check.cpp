@@ -43,10 +43,9 @@ void add_check_command(Command& program) {
       "  dump_fts | laneshift check fabric.topo -");
   const auto arguments = std::make_shared<Arguments>();
   command
-      .option("input", arguments->inputs,
+      .option("TABLES", arguments->inputs,
               "A folder of dumps, or a topology and its tables as files; - is standard input")
-      .required()
-      .value_name("DIR|FILE");
+      .required();
   add_check_options(command, *arguments);
   command.action([arguments](Console& console) { return check(*arguments, console); });
 }

@@ -91,7 +91,8 @@ void add_hiry(Command& experiment) {
       .show_default();
   command.option("--degree", setup.degree, "Links of a switch").value_name("N").show_default();
   command.option("--hosts", setup.hosts, "Hosts of a switch").value_name("N").show_default();
-  command.option("--dimensions", setup.dimensions, "Of HiRy's coordinates, between commas")
+  command
+      .option("--dimensions", setup.dimensions, "Dimensions of HiRy's coordinates, between commas")
       .comma_separated()
       .range(1, 4)
       .value_name("N,...")

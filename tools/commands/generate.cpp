@@ -111,7 +111,8 @@ class Kind {
   void arrangement(const std::string& default_name) {
     command.parsed_option(
         "--arrangement", "NAME",
-        "Of the global links: palmtree, absolute, relative or circulant; default " + default_name,
+        "Wiring of the global links: palmtree, absolute, relative or circulant; default " +
+            default_name,
         [target = spec](const std::string& name) {
           target->arrangement = parse_arrangement(name);
         });
@@ -128,7 +129,9 @@ class Kind {
     share("--fail", options->fail, "cables between switches");
     share("--fail-switches", options->fail_switches, "switches");
     command.flag("--shuffle", options->shuffle, "Deal out ports, GUIDs and names at random");
-    command.option("--seed", options->seed, "Of all that is random").value_name("N").show_default();
+    command.option("--seed", options->seed, "Seed of all random choices")
+        .value_name("N")
+        .show_default();
     command.option("-o,--out", options->out, "Write here, not to standard output")
         .value_name("FILE");
     command.action([options, parameters = spec, make = std::move(make)](Console& console) {
@@ -189,10 +192,9 @@ void add_codes(Command& generate) {
   };
   Kind<Spec> kind(generate, "codes", "A Cray XC from the wiring files of CODES",
                   {"intra-theta inter-theta --out theta.topo", "links.txt --hosts 2"});
-  kind.command.option("intra", kind.spec->first, "The binary intra-group file, or the text listing")
-      .value_name("FILE")
+  kind.command.option("INTRA", kind.spec->first, "The binary intra-group file, or the text listing")
       .required();
-  kind.command.option("inter", kind.spec->inter, "The binary inter-group file").value_name("FILE");
+  kind.command.option("INTER", kind.spec->inter, "The binary inter-group file");
   kind.number("--hosts", &Spec::hosts, "Hosts of a switch");
   kind.finish([](const Spec& spec) {
     return spec.inter ? import_codes(spec.first, *spec.inter, spec.hosts)

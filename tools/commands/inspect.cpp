@@ -96,8 +96,7 @@ void add_inspect_command(Command& program) {
       "  laneshift inspect fabric.topo --groups groups.txt\n\n"
       "Exit status: 0 if no fault is found, 1 if one is, 2 for bad input.");
   auto options = std::make_shared<InspectOptions>();
-  command.option("fabric", options->fabric, "An ibnetdiscover dump or ibsim netfile; - for stdin")
-      .value_name("FILE")
+  command.option("FABRIC", options->fabric, "An ibnetdiscover dump or ibsim netfile; - for stdin")
       .required();
   command.option("--groups,--groups-file", options->groups, "Take the groups from this file")
       .value_name("FILE");

@@ -138,9 +138,8 @@ void add_simulate_command(Command& program) {
   Command command = program.subcommand(
       "simulate", "Send packets through the tables: throughput, latency and deadlocks", footer);
   const auto arguments = std::make_shared<Arguments>();
-  command.option("input", arguments->inputs, "A fabric, or tables as `check` reads them")
-      .required()
-      .value_name("FABRIC|DIR");
+  command.option("INPUT", arguments->inputs, "A fabric, or tables as `check` reads them")
+      .required();
   command.option("--traffic", arguments->traffic, std::string(traffic_names))
       .value_name("NAME")
       .show_default();
@@ -159,7 +158,8 @@ void add_simulate_command(Command& program) {
       .value_name("N")
       .show_default();
   command
-      .option("--dimensions", arguments->dimensions, "Of HiRy's coordinates; 3 for adaptive-hiry")
+      .option("--dimensions", arguments->dimensions,
+              "Dimensions of HiRy's coordinates; 3 for adaptive-hiry")
       .range(1, 4)
       .value_name("N");
   command

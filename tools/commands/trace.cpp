@@ -85,10 +85,9 @@ void add_trace_command(Command& program) {
       "  laneshift trace fabric.topo fts.txt 'node01 HCA-1[2]' 17");
   const auto arguments = std::make_shared<Arguments>();
   command
-      .option("route", arguments->words,
+      .option("ROUTE", arguments->words,
               "The tables as for check (by default the current folder), then SRC and DST")
-      .required()
-      .value_name("[DIR|FILE...] SRC DST");
+      .required();
   command.option("--sl", arguments->sl, "The SL to send on; by default the path's own, else 0")
       .range(0, sl_count - 1)
       .value_name("N");

@@ -36,7 +36,8 @@ class Writer {
     section("Slow or narrow cables", inspection_.degraded);
     section("Unlike the others, perhaps by design", inspection_.shortfalls);
     const std::size_t faults = inspection_.fault_count();
-    text_ += fmt::format("\n{} found.\n", faults == 0 ? "No fault" : counted(faults, "fault"));
+    const char* const none_found = inspection_.shortfalls.empty() ? "No fault" : "No certain fault";
+    text_ += fmt::format("\n{} found.\n", faults == 0 ? none_found : counted(faults, "fault"));
     if (!inspection_.has_design)
       text_ += "Missing cables cannot be told in a fabric of this kind.\n";
     return text_;
