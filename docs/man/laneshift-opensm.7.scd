@@ -70,8 +70,8 @@ restarted. A wrong one is named in the log and ignored.
 	Route afresh at every sweep, even where the tables could be repaired.
 
 *--drift* _PERCENT_
-	Route afresh once repairs have raised the peak load by this much. The default
-	is 100.
+	Rebalance, within the same plan, once repairs have raised the peak load by
+	this much. The default is 100.
 
 *--overwrite*
 	Write a change of plan straight over the old tables, instead of withdrawing
