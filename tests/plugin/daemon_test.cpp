@@ -145,13 +145,21 @@ TEST(Daemon, RoutesWhatItCanReachOfASplitFabricAndAllOfItOnceItHeals) {
   EXPECT_TRUE(lab.safe_tables().tables.lfts == whole);
 }
 
+// A standby that polls a master of lower priority sends it a trap. ibsim neither delivers the answer
+// nor times the trap out, and the standby's next sweep would wait for ever. So the second manager
+// polls only once, while the first still outranks it.
 TEST(Daemon, HandsOverAndTakesBackWithTheSameTables) {
-  const std::vector<std::string> quick{"sminfo_polling_timeout 200", "polling_retry_number 2"};
-  Lab lab(small_dragonfly(), {.config = quick});
+  Lab lab(small_dragonfly(),
+          {.config = {"sminfo_polling_timeout 200", "polling_retry_number 2", "sm_priority 10"}});
   const Lfts first = lab.safe_tables().tables.lfts;
-  tools::ManagerOptions preferred{.node = lab.node_guid(hosts_of(lab.fabric)[20]), .config = quick};
-  preferred.config.emplace_back("sm_priority 10");
-  tools::SubnetManager& second = lab.emulator.start_manager(preferred);
+  tools::SubnetManager& second =
+      lab.emulator.start_manager({.node = lab.node_guid(hosts_of(lab.fabric)[20]),
+                                  .config = {"sminfo_polling_timeout 600000", "sm_priority 5"}});
+  EXPECT_EQ(second.wait_for_sweep(patience).outcome, Outcome::standby);
+  lab.sweep();
+  lab.options.config.back() = "sm_priority 0";
+  lab.opensm.reconfigure(lab.options);
+  lab.opensm.hang_up();
   second.wait_for_log("SUBNET UP", patience);
   EXPECT_THAT(second.log(), HasSubstr("tables that this subnet manager did not write"));
   EXPECT_TRUE(lab.safe_tables().tables.lfts == first);

@@ -100,6 +100,14 @@ TEST(Inspect, ReportsFaultsByExitStatusAndAsJson) {
   EXPECT_EQ(json({dragonfly["p"], dragonfly["a"], dragonfly["h"]}), json({3, 6, 3}));
 }
 
+TEST(Inspect, DoesNotCallATreeWithUnevenUplinksFaultless) {
+  const test::Outcome outcome =
+      laneshift("inspect -", laneshift("generate fat-tree --k 8 --fail 2%").out);
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("has 3 of the usual 4 uplinks"));
+  EXPECT_THAT(outcome.out, HasSubstr("No certain fault found."));
+}
+
 TEST(Inspect, WritesAGroupsFileThatLaterNamesADeadSwitch) {
   const test::ScratchFolder folder;
   const std::string whole = laneshift("generate dragonfly").out;
