@@ -12,6 +12,7 @@ subdir('simulation')
 engine_library = static_library(
   'laneshift-engine',
   engine_sources,
+  cpp_pch: 'pch/engine_pch.hpp',
   include_directories: root_include,
   dependencies: [fmt_dep, threads_dep],
   gnu_symbol_visibility: 'inlineshidden',

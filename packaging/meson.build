@@ -3,6 +3,7 @@ engine_root = meson.project_source_root() / 'engine'
 install_subdir(
   engine_root,
   install_dir: get_option('includedir') / 'laneshift',
+  exclude_directories: 'pch',
   exclude_files: run_command(
     'find', engine_root, '-type', 'f', '!', '-name', '*.hpp', '-printf', '%P\n',
     check: true,

@@ -32,6 +32,7 @@ plugin_module = shared_module(
     'snapshot.cpp',
     'staged_write.cpp',
   ),
+  cpp_pch: '../engine/pch/engine_pch.hpp',
   dependencies: [plugin_settings_dep, opensm_dep],
   link_args: ['-Wl,-z,now', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',

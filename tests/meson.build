@@ -11,14 +11,36 @@ foreach folder : [
   subdir(folder)
 endforeach
 
+# One target compiles all suites, so that they share a precompiled header.
+test_sources = []
+foreach suite : suites
+  test_sources += suite['sources']
+endforeach
+test_objects = static_library(
+  'test-objects',
+  test_sources,
+  cpp_pch: 'pch/tests_pch.hpp',
+  dependencies: [test_support_dep, tools_dep],
+  override_options: ['optimization=0'],
+  build_by_default: false,
+)
+
+slow_suites = ['emulation', 'plugin', 'route']
 foreach suite : suites
   program = executable(
     suite['name'] + '-test',
-    suite['sources'],
+    objects: test_objects.extract_objects(suite['sources']),
     dependencies: [test_support_dep, suite.get('dependencies', [])],
-    override_options: ['optimization=0'],
+    link_language: 'cpp',
   )
-  test(suite['name'], program, protocol: 'gtest', timeout: 600, depends: [laneshift_command, plugin_module])
+  test(
+    suite['name'],
+    program,
+    protocol: 'gtest',
+    timeout: 600,
+    priority: suite['name'] in slow_suites ? 1 : 0,
+    depends: [laneshift_command, plugin_module],
+  )
 endforeach
 
 subdir('fuzz')

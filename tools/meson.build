@@ -18,6 +18,7 @@ tools_options = ['optimization=1']
 tools_library = static_library(
   'laneshift-tools',
   tool_sources,
+  cpp_pch: 'pch/tools_pch.hpp',
   dependencies: tool_deps,
   override_options: tools_options,
 )

@@ -54,15 +54,15 @@ void Balancer::choose(const Choices& choices) {
     return route_price_[options[i].to] + price_[options[i].channel] +
            excess_price * options[i].excess + i;
   };
-  const auto safe_by = [&](std::size_t i) -> VlSet {
+  const auto safe_by = [&](std::size_t i) -> PlanVls {
     const Route& ahead = routes_[options[i].to];
-    const VlSet safe = ahead.rules[options[i].far_slot].carry(ahead.safe);
+    const PlanVls safe = ahead.rules[options[i].far_slot].carry(ahead.safe);
     return (safe & options[i].needed) == options[i].needed ? safe : 0;
   };
   for (const Choices::Fork& fork : choices.forks) {
     Price best = offer(0);
     for (std::size_t i = 1; i < fork.options; ++i) best = std::min(best, offer(i));
-    VlSet safe = safe_by(best & option_bits);
+    PlanVls safe = safe_by(best & option_bits);
     if (safe == 0) {
       best = std::numeric_limits<Price>::max();
       for (std::size_t i = 0; i < fork.options; ++i) {

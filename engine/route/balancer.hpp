@@ -35,7 +35,7 @@ class Balancer {
   using Price = std::uint64_t;
   struct Route {
     const TurnRule* rules;
-    VlSet safe;
+    PlanVls safe;
   };
 
   void choose(const Choices& choices);

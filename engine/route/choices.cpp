@@ -6,10 +6,10 @@
 namespace laneshift {
 namespace {
 
-bool covers(VlSet set, VlSet part) { return (set & part) == part; }
+bool covers(PlanVls set, PlanVls part) { return (set & part) == part; }
 
 // What an option needs once it honours a reservation through this turn; 0 if it cannot.
-VlSet honour(VlSet needed, TurnRule turn, VlSet reserved) {
+PlanVls honour(PlanVls needed, TurnRule turn, PlanVls reserved) {
   return needed != 0 && covers(turn.from(), reserved) ? needed | turn.onto() : 0;
 }
 
@@ -25,11 +25,11 @@ void ChoiceFinder::find_tree(SwitchId destination, std::span<PortNumber> tree) {
   }
 }
 
-int ChoiceFinder::options_lost(ChannelId channel, VlSet needed) const {
+int ChoiceFinder::options_lost(ChannelId channel, PlanVls needed) const {
   int lost = 0;
   for (const TreeSearch::Candidate& ahead : search_.candidates(rules_.far_end(channel))) {
-    const VlSet before = needed_[ahead.channel];
-    const VlSet after = honour(before, rules_.rule(channel, ahead.channel), needed);
+    const PlanVls before = needed_[ahead.channel];
+    const PlanVls after = honour(before, rules_.rule(channel, ahead.channel), needed);
     const bool was_usable = before != 0 && covers(ahead.safe, before);
     lost += was_usable && (after == 0 || !covers(ahead.safe, after)) ? 1 : 0;
   }
@@ -43,7 +43,7 @@ void ChoiceFinder::reserve(SwitchId id) {
   if (search_.candidates(id).size() > 1) {
     int fewest_lost = std::numeric_limits<int>::max();
     for (const TreeSearch::Candidate& option : search_.candidates(id)) {
-      const VlSet needed = needed_[option.channel];
+      const PlanVls needed = needed_[option.channel];
       if (needed == 0 || !covers(option.safe, needed) || option.cost != search_.cost(id)) continue;
       const int lost = options_lost(option.channel, needed);
       if (lost < fewest_lost) reserved = option.channel;
@@ -52,7 +52,7 @@ void ChoiceFinder::reserve(SwitchId id) {
     }
   }
   for (const TreeSearch::Candidate& ahead : search_.candidates(rules_.far_end(reserved))) {
-    VlSet& needed = needed_[ahead.channel];
+    PlanVls& needed = needed_[ahead.channel];
     needed = honour(needed, rules_.rule(reserved, ahead.channel), needed_[reserved]);
   }
 }

@@ -43,14 +43,14 @@ class ChoiceFinder {
   [[nodiscard]] Choices find_choices(std::uint32_t lids, ChannelLoads& settled_load);
 
  private:
-  [[nodiscard]] int options_lost(ChannelId channel, VlSet needed) const;
+  [[nodiscard]] int options_lost(ChannelId channel, PlanVls needed) const;
   void reserve(SwitchId id);
   void add_fork(SwitchId id, Choices& choices) const;
 
   const TurnRules& rules_;
   const Senders& senders_;
   TreeSearch search_;
-  IdVector<ChannelId, VlSet> needed_;  ///< 0 for an option that a reservation has ruled out.
+  IdVector<ChannelId, PlanVls> needed_;  ///< 0 for an option that a reservation has ruled out.
   IdVector<SwitchId, std::uint8_t> is_fork_;
   Senders flow_;
 };

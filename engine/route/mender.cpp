@@ -26,10 +26,10 @@ Mender::Mender(const TurnRules& rules, const Senders& senders, ChannelLoads load
       safe_(senders.size()),
       behind_(senders.size()) {}
 
-VlSet Mender::safe_by(ChannelId channel) const {
+PlanVls Mender::safe_by(ChannelId channel) const {
   if (channel == none<ChannelId>) return 0;
   const SwitchId ahead = rules_.far_end(channel);
-  const VlSet safe = rules_.rule(channel, next_[ahead]).carry(safe_[ahead]);
+  const PlanVls safe = rules_.rule(channel, next_[ahead]).carry(safe_[ahead]);
   return (safe & first_vl) != 0 ? safe : 0;
 }
 
@@ -58,8 +58,8 @@ inline void Mender::resolve(SwitchId start) {
   }
 }
 
-const IdVector<SwitchId, VlSet>& Mender::survey(SwitchId destination,
-                                                std::span<const PortNumber> tree) {
+const IdVector<SwitchId, PlanVls>& Mender::survey(SwitchId destination,
+                                                  std::span<const PortNumber> tree) {
   begin(destination, tree);
   broken_.clear();
   for (const SwitchId id : next_.ids()) {
@@ -96,7 +96,7 @@ std::uint32_t Mender::senders_behind(SwitchId id) {
 float Mender::price(SwitchId id, ChannelId channel, std::uint32_t flow) const {
   float total = 0;
   for (const SwitchId child : behind_[id]) {
-    const VlSet kept = rules_.rule(next_[child], channel).carry(safe_by(channel));
+    const PlanVls kept = rules_.rule(next_[child], channel).carry(safe_by(channel));
     if (safe_[child] == 0 && (kept & first_vl) == 0) total += price_of_change;
   }
   for (ChannelId hop = channel; hop != none<ChannelId>; hop = next_[rules_.far_end(hop)]) {

@@ -21,8 +21,8 @@ class Mender {
   Mender(const TurnRules& rules, const Senders& senders, ChannelLoads load);
 
   /// For each switch, 0 unless its route in `tree` arrives and is legal. Valid until the next call.
-  [[nodiscard]] const IdVector<SwitchId, VlSet>& survey(SwitchId destination,
-                                                        std::span<const PortNumber> tree);
+  [[nodiscard]] const IdVector<SwitchId, PlanVls>& survey(SwitchId destination,
+                                                          std::span<const PortNumber> tree);
   /// `is_busy` says whether the LID's traffic counts as load.
   void mend(SwitchId destination, std::span<PortNumber> tree, bool is_busy);
   /// The same for a tree that was sound until the entries of the `failed` switches lost their
@@ -34,7 +34,7 @@ class Mender {
  private:
   void begin(SwitchId destination, std::span<const PortNumber> tree);
   void resolve(SwitchId start);
-  [[nodiscard]] VlSet safe_by(ChannelId channel) const;
+  [[nodiscard]] PlanVls safe_by(ChannelId channel) const;
   [[nodiscard]] std::uint32_t senders_behind(SwitchId id);
   [[nodiscard]] float price(SwitchId id, ChannelId channel, std::uint32_t flow) const;
   void queue_broken();
@@ -52,7 +52,7 @@ class Mender {
   std::vector<SwitchId> broken_;
   // Valid for the switches that have been resolved.
   IdVector<SwitchId, ChannelId> next_;
-  IdVector<SwitchId, VlSet> safe_;
+  IdVector<SwitchId, PlanVls> safe_;
   IdVector<SwitchId, std::uint8_t> visit_;
   IdVector<SwitchId, std::vector<SwitchId>> behind_;  ///< Kept for broken switches only.
   std::deque<SwitchId> failed_;   ///< Broken switches whose own entry cannot stay.

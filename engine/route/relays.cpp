@@ -84,7 +84,7 @@ class RelayChooser {
 
   // For each relay, the global links by which other groups can legally reach the LID through it.
   void collect_offers(SwitchId home, std::span<const PortNumber> tree) {
-    const IdVector<SwitchId, VlSet>& safe = mender_.survey(home, tree);
+    const IdVector<SwitchId, PlanVls>& safe = mender_.survey(home, tree);
     direct_price_.resize(groups_.size());
     for (std::size_t group = 0; group < groups_.size(); ++group) {
       offers_[group].clear();

@@ -181,7 +181,7 @@ class TreeCarrier {
   void restore(SwitchId home, std::span<const PortNumber> original, std::span<PortNumber> tree) {
     balanced_.match.carry(original, original_);
     if (std::equal(tree.begin(), tree.end(), original_.begin())) return;
-    const IdVector<SwitchId, VlSet>& works = mender_.survey(home, original_);
+    const IdVector<SwitchId, PlanVls>& works = mender_.survey(home, original_);
     for (const SwitchId id : fabric_.switches()) {
       if (works[id] != 0 || tree[raw(id)] == none<PortNumber>) tree[raw(id)] = original_[raw(id)];
     }

@@ -93,7 +93,7 @@ double Shaver::price(ChannelId first, std::uint32_t flow, double limit) const {
 }
 
 // Settled switches behind this one have reserved what they need, but forks have only chosen.
-bool Shaver::suits_those_behind(std::uint16_t at, ChannelId channel, VlSet safe) const {
+bool Shaver::suits_those_behind(std::uint16_t at, ChannelId channel, PlanVls safe) const {
   const IdRange<ChannelId> cables = rules_.fabric().channels_from(SwitchId{at});
   const TurnRule* const rule = rules_.into(channel);
   for (std::size_t slot = 0; slot < cables.size(); ++slot) {
@@ -114,7 +114,7 @@ void Shaver::move(std::uint16_t at, std::span<const Choices::Option> options,
       0.99 * price(branch.next, branch.flow, std::numeric_limits<double>::infinity());
   for (const Choices::Option& option : options) {
     const Branch& ahead = branches_[option.to];
-    const VlSet safe = rules_.into(ahead.next)[option.far_slot].carry(ahead.safe);
+    const PlanVls safe = rules_.into(ahead.next)[option.far_slot].carry(ahead.safe);
     if ((safe & option.needed) != option.needed) continue;
     const double offer = price(option.channel, branch.flow, best_price);
     if (offer >= best_price || !suits_those_behind(at, option.channel, safe)) continue;

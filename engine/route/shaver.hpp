@@ -26,7 +26,7 @@ class Shaver {
     ChannelId next;
     std::uint32_t flow;
     std::uint16_t ahead;
-    VlSet safe;
+    PlanVls safe;
     bool crosses_hot;
   };
 
@@ -36,7 +36,7 @@ class Shaver {
   [[nodiscard]] bool route_is_hot(std::uint16_t at) const;
   [[nodiscard]] double strain(ChannelId id, std::uint32_t load) const;
   [[nodiscard]] double price(ChannelId first, std::uint32_t flow, double limit) const;
-  [[nodiscard]] bool suits_those_behind(std::uint16_t at, ChannelId channel, VlSet safe) const;
+  [[nodiscard]] bool suits_those_behind(std::uint16_t at, ChannelId channel, PlanVls safe) const;
   void lay_out(const Choices& choices, std::span<const PortNumber> tree);
   void shift(ChannelId first, std::uint32_t flow);
   void move(std::uint16_t at, std::span<const Choices::Option> options, std::span<PortNumber> tree);

@@ -79,7 +79,7 @@ void TreeSearch::expand(Expansion expansion, std::uint32_t cost) {
     Visit there = visits_[from];
     if (there.cost < nearest) continue;
     if (has_pins && pinned_[from] != none<ChannelId> && pinned_[from] != arrival.channel) continue;
-    VlSet safe = rule[arrival.slot].carry(here.safe);
+    PlanVls safe = rule[arrival.slot].carry(here.safe);
     if ((safe & first_vl) == 0) {
       // It may become legal for those LIDs for which this switch takes another channel.
       if (here.candidates <= 1) continue;
@@ -126,7 +126,7 @@ bool TreeSearch::pin_detour(SwitchId stranded) {
       const SwitchId ahead = rules_.far_end(second);
       if (!is_reached(ahead) || (pinned_[middle] != none<ChannelId> && pinned_[middle] != second))
         continue;
-      const VlSet safe = rules_.rule(second, next(ahead)).carry(visits_[ahead].safe);
+      const PlanVls safe = rules_.rule(second, next(ahead)).carry(visits_[ahead].safe);
       const std::uint32_t total = rules_.link(first).cost + rules_.link(second).cost + cost(ahead);
       const bool is_legal = (safe & rules_.rule(first, second).carry(safe) & first_vl) != 0;
       if (!is_legal || total >= best_cost || !can_pin_from(ahead, middle)) continue;

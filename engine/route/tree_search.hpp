@@ -22,7 +22,7 @@ class TreeSearch {
   struct Candidate {
     ChannelId channel;
     std::uint32_t cost;  ///< Of the whole route.
-    VlSet safe;          ///< If the switches ahead follow this tree; 0 if it is illegal then.
+    PlanVls safe;        ///< If the switches ahead follow this tree; 0 if it is illegal then.
   };
 
   explicit TreeSearch(const TurnRules& rules);
@@ -53,7 +53,7 @@ class TreeSearch {
     std::uint32_t cost;
     ChannelId next;
     std::uint8_t candidates;
-    VlSet safe;
+    PlanVls safe;
   };
 
   [[nodiscard]] std::size_t first_candidate(SwitchId id) const {

@@ -64,7 +64,7 @@ void TurnRules::add_rules(ChannelId out) {
       ways += ascends;
     }
     open_[out][raw(lane)] += (from & first_vl) * ways;
-    *rule++ = {static_cast<VlSet>(from), static_cast<VlSet>(1U << raw(lane))};
+    *rule++ = {static_cast<PlanVls>(from), static_cast<PlanVls>(1U << raw(lane))};
   }
 }
 

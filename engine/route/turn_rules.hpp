@@ -17,19 +17,19 @@
 namespace laneshift {
 
 /// Bit n stands for VL n, up to VL 3.
-using VlSet = std::uint8_t;
-inline constexpr VlSet first_vl = 1;
-inline constexpr VlSet every_vl = 0xF;
+using PlanVls = std::uint8_t;
+inline constexpr PlanVls first_vl = 1;
+inline constexpr PlanVls every_vl = 0xF;
 
 /// The low half holds the VLs from which the turn ascends in rank; the high half, the VL it takes.
 class TurnRule {
  public:
   constexpr TurnRule() = default;
-  constexpr TurnRule(VlSet from, VlSet onto) : bits_(from | (onto << 4U)) {}
-  [[nodiscard]] constexpr VlSet from() const { return bits_ & every_vl; }
-  [[nodiscard]] constexpr VlSet onto() const { return bits_ >> 4U; }
+  constexpr TurnRule(PlanVls from, PlanVls onto) : bits_(from | (onto << 4U)) {}
+  [[nodiscard]] constexpr PlanVls from() const { return bits_ & every_vl; }
+  [[nodiscard]] constexpr PlanVls onto() const { return bits_ >> 4U; }
   /// The safe set of the incoming channel, given that of the outgoing one.
-  [[nodiscard]] constexpr VlSet carry(VlSet safe) const {
+  [[nodiscard]] constexpr PlanVls carry(PlanVls safe) const {
     return (onto() & safe) != 0 ? from() : 0;
   }
 
@@ -75,7 +75,7 @@ class TurnRules {
     return into(out)[links_[in].far_slot];
   }
   /// How many ways in a switch leaves open by taking this channel with this safe set.
-  [[nodiscard]] unsigned openness(ChannelId out, VlSet safe) const {
+  [[nodiscard]] unsigned openness(ChannelId out, PlanVls safe) const {
     unsigned ways = 0;
     for (std::size_t vl = 0; safe != 0; ++vl, safe >>= 1U) ways += (safe & 1U) * open_[out][vl];
     return ways;

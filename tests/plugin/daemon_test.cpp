@@ -145,9 +145,9 @@ TEST(Daemon, RoutesWhatItCanReachOfASplitFabricAndAllOfItOnceItHeals) {
   EXPECT_TRUE(lab.safe_tables().tables.lfts == whole);
 }
 
-// A standby that polls a master of lower priority sends it a trap. ibsim neither delivers the answer
-// nor times the trap out, and the standby's next sweep would wait for ever. So the second manager
-// polls only once, while the first still outranks it.
+// A standby that polls a master of lower priority sends it a trap. ibsim neither delivers the
+// answer nor times the trap out, and the standby's next sweep would wait for ever. So the second
+// manager polls only once, while the first still outranks it.
 TEST(Daemon, HandsOverAndTakesBackWithTheSameTables) {
   Lab lab(small_dragonfly(),
           {.config = {"sminfo_polling_timeout 200", "polling_retry_number 2", "sm_priority 10"}});

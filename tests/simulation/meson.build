@@ -1,4 +1,5 @@
 suites += {
   'name': 'simulation',
-  'sources': files('../verify/random_tables.cpp', 'model_test.cpp', 'schemes_test.cpp'),
+  'sources': files('model_test.cpp', 'schemes_test.cpp'),
+  'dependencies': verify_support_dep,
 }

@@ -1,5 +1,5 @@
 suites += {
   'name': 'report',
-  'sources': files('report_test.cpp', '../../verify/random_tables.cpp'),
-  'dependencies': [tools_dep],
+  'sources': files('report_test.cpp'),
+  'dependencies': [tools_dep, verify_support_dep],
 }
