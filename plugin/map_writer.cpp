@@ -43,14 +43,17 @@ void for_each_mapped_port(const osm_opensm_t& osm, Visit visit) {
   }
 }
 
-void send_map(osm_opensm_t& osm, const osm_physp_t& out, std::uint8_t in, SlToVl map) {
+// Writes the map, or without one reads it. Either response fills in OpenSM's copy.
+void send_map(osm_opensm_t& osm, const osm_physp_t& out, std::uint8_t in,
+              std::optional<SlToVl> map) {
   copy_of(out, in) = to_wire(awaiting_response);
   osm_madw_context_t context{};
   context.slvl_context.node_guid = out.p_node->node_info.node_guid;
   context.slvl_context.port_guid = out.port_guid;
-  context.slvl_context.set_method = TRUE;
-  const ib_slvl_table_t table = to_wire(map);
+  context.slvl_context.set_method = map ? TRUE : FALSE;
   const std::uint32_t modifier = out.p_node->sw != nullptr ? in << 8U | out.port_num : 0;
+  if (!map) return send_get(osm, out, IB_MAD_ATTR_SLVL_TABLE, modifier, context);
+  const ib_slvl_table_t table = to_wire(*map);
   send_set(osm, out, IB_MAD_ATTR_SLVL_TABLE, modifier, &table, sizeof table, context);
 }
 
@@ -95,9 +98,10 @@ MapWriter::Column MapWriter::column_of(const osm_physp_t& out) const noexcept {
   Column column{&tables.sl2vl[fabric.turn_index(*id, management_port, port)],
                 std::min<std::size_t>(fabric.port_slots(*id), out.p_node->physp_tbl_size), site,
                 fabric.channel_at(*id, port) != none<ChannelId>};
-  if (quarantine_.switches().empty() || quarantine_.holds(*out.p_node)) return column;
+  if (quarantine_.switches().empty()) return column;
   for (std::size_t in = 1; in < column.size; ++in) {
-    column.fenced[in] = quarantine_.severs(out.p_node->physp_table[in]);
+    const osm_physp_t* peer = peer_of(out.p_node->physp_table[in]);
+    column.fenced[in] = peer != nullptr && quarantine_.holds(*peer->p_node);
   }
   return column;
 }
@@ -155,7 +159,7 @@ MapWriter::Unconfirmed MapWriter::for_each_unconfirmed(Which which, Visit visit)
   mark_last_sent();
   Unconfirmed found;
   for_each_mapped_port(osm_, [&](const osm_physp_t& out) {
-    if (which != Which::all && quarantine_.holds(*out.p_node)) return;
+    if (which == Which::outside_quarantine && quarantine_.holds(*out.p_node)) return;
     const Column column = column_of(out);
     for (std::size_t in = 0; in < column.size; ++in) {
       if (from_wire(copy_of(out, in)) == column.at(in)) continue;
@@ -182,6 +186,45 @@ MapWriter::Unconfirmed MapWriter::find_unconfirmed(Which which, Quarantine& sile
                                 if (routing_->plan.vls > 1 || column.fenced[in])
                                   silent.admit(osm_, *out.p_node);
                               });
+}
+
+const osm_node_t* MapWriter::find_lost_arbitration() const noexcept {
+  const osm_node_t* found = nullptr;
+  if (!osm_.subn.opt.qos) return found;
+  for_each_mapped_port(osm_, [&](const osm_physp_t& port) {
+    const ib_port_info_t& info = port.port_info;
+    if (port.port_num == 0 || ib_port_info_get_vl_cap(&info) == 1) return;
+    // OpenSM zeroes its copy of a block when it sends it, and the response fills it in.
+    for (const unsigned block : {0U, 2U}) {
+      const unsigned capacity = block == 0 ? info.vl_arb_low_cap : info.vl_arb_high_cap;
+      if (capacity == 0 || port.vl_arb[block].vl_entry[0].weight != 0) continue;
+      ib_vl_arb_table_t wanted{};
+      update_arbitration(port, wanted, 1, block);
+      if (wanted.vl_entry[0].weight != 0) found = port.p_node;
+    }
+  });
+  return found;
+}
+
+// A fence drops on every turn from its port, so one map of each port tells.
+void MapWriter::find_old_fences(osm_opensm_t& osm) noexcept {
+  const auto for_each_port_between_switches = [&](auto visit) {
+    for_each_mapped_port(osm, [&](const osm_physp_t& port) {
+      if (port.port_num == 0 || port.p_node->sw == nullptr) return;
+      if (peer_of(port)->p_node->sw != nullptr) visit(port);
+    });
+  };
+  for_each_port_between_switches(
+      [&](const osm_physp_t& port) { send_map(osm, port, port.port_num, std::nullopt); });
+  await_responses(osm);
+  for_each_port_between_switches([&](const osm_physp_t& port) {
+    const SlToVl map = from_wire(std::exchange(copy_of(port, port.port_num), {}));
+    if (map != SlToVl::all(drop_vl) && map != awaiting_response) return;
+    for (std::size_t number = 0; number < port.p_node->physp_tbl_size; ++number) {
+      const osm_physp_t* out = port_of(*port.p_node, number);
+      if (out != nullptr) copy_of(*out, port.port_num) = to_wire(awaiting_response);
+    }
+  });
 }
 
 void MapWriter::distrust_copies(const osm_opensm_t& osm) noexcept {

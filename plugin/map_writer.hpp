@@ -40,6 +40,12 @@ class MapWriter {
   /// Admits to `silent` each switch whose lost maps could close a credit loop.
   Unconfirmed find_unconfirmed(Which which, Quarantine& silent) noexcept;
 
+  /// A node that has not acknowledged its VL arbitration, or null.
+  [[nodiscard]] const osm_node_t* find_lost_arbitration() const noexcept;
+
+  /// With QoS off, nothing else would take down a fence that an earlier subnet manager left. This
+  /// asks the switches, and makes such maps count as unconfirmed. It releases the lock meanwhile.
+  static void find_old_fences(osm_opensm_t& osm) noexcept;
   /// Makes OpenSM send every map again, because its copies say nothing about the ports.
   static void distrust_copies(const osm_opensm_t& osm) noexcept;
 

@@ -68,6 +68,15 @@ void send_set(osm_opensm_t& osm, const osm_physp_t& port, ib_net16_t attribute,
   if (status != IB_SUCCESS) mark_sweep_failed(osm);
 }
 
+void send_get(osm_opensm_t& osm, const osm_physp_t& port, ib_net16_t attribute,
+              std::uint32_t modifier, const osm_madw_context_t& context) {
+  const osm_physp_t& manager = managing_port(port);
+  const ib_api_status_t status =
+      osm_req_get(&osm.sm, &manager.dr_path, attribute, cl_hton32(modifier), FALSE,
+                  manager.port_info.m_key, 0, CL_DISP_MSGID_NONE, &context);
+  if (status != IB_SUCCESS) mark_sweep_failed(osm);
+}
+
 void await_responses(osm_opensm_t& osm) {
   cl_plock_release(&osm.lock);
   wait_for_pending_transactions(&osm.stats);

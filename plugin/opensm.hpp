@@ -85,6 +85,9 @@ class Items {
 void send_set(osm_opensm_t& osm, const osm_physp_t& port, ib_net16_t attribute,
               std::uint32_t modifier, const void* payload, std::size_t size,
               const osm_madw_context_t& context);
+/// The same for a SubnGet.
+void send_get(osm_opensm_t& osm, const osm_physp_t& port, ib_net16_t attribute,
+              std::uint32_t modifier, const osm_madw_context_t& context);
 
 /// Holds OpenSM's lock, exclusively.
 class Locked {

@@ -18,6 +18,10 @@ void Quarantine::admit(const osm_opensm_t& osm, const osm_node_t& node) {
   }
 }
 
+bool Quarantine::holds_the_same(const Quarantine& other) const {
+  return std::ranges::is_permutation(switches(), other.switches());
+}
+
 bool Quarantine::severs(const osm_physp_t& port) const {
   if (size_ == 0 || port.p_node->sw == nullptr) return false;
   const osm_physp_t* peer = peer_of(port);

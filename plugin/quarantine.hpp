@@ -1,6 +1,6 @@
 // Switches that do not acknowledge writes, and so may hold any mix of old and new tables.
 //
-// Their neighbours drop whatever comes from them, on every SL: those maps are the fence. A packet
+// Every switch drops whatever comes from them, on every SL: those maps are the fence. A packet
 // that leaves such a switch then waits for nothing, so no credit loop can pass through it. Until it
 // answers again, routing leaves out its cables to other switches.
 #pragma once
@@ -24,6 +24,8 @@ class Quarantine {
 
   /// Whether this port's cable joins two switches, of which it holds one or both.
   [[nodiscard]] bool severs(const osm_physp_t& port) const;
+
+  [[nodiscard]] bool holds_the_same(const Quarantine& other) const;
 
  private:
   std::array<Guid, 16> guids_{};

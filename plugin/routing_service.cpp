@@ -129,13 +129,15 @@ void RoutingService::route_and_write(Engine engine, osm_routing_engine_t& entry)
   log_.info(describe_routing(*next, Clock::now() - start));
 
   // From here on the new routing stands, and path queries are answered from it during each wait.
-  routing_ = std::move(next);
+  const bool is_first = std::exchange(routing_, std::move(next)) == nullptr;
+  routed_round_ = quarantine_;
   maps_ = std::move(maps);
   rebalance_requested_ = false;
   osm_.routing_engine_used = &entry;
   if (std::exchange(qos_was_off_, !osm_.subn.opt.qos) && osm_.subn.opt.qos) {
     MapWriter::distrust_copies(osm_);
   }
+  if (is_first && !osm_.subn.opt.qos) MapWriter::find_old_fences(osm_);
   // OpenSM would silently mask a VL that the port has yet to switch on.
   if (osm_.subn.opt.qos && ready_vls < maps_->vls_in_use()) configure_links(osm_);
   if (!transition) return;
@@ -265,8 +267,10 @@ void RoutingService::finish_unicast(bool is_console_reroute) {
 void RoutingService::confirm() {
   const std::size_t held = quarantine_.switches().size();
   const MapWriter::Unconfirmed lost = confirm_writes(osm_, *maps_, quarantine_);
-  const bool is_complete = lost.maps == 0 && quarantine_.switches().empty();
-  if (is_complete) failed_sweeps_ = 0;
+  const osm_node_t* lacks_weights = maps_->find_lost_arbitration();
+  const bool is_complete =
+      lost.maps == 0 && lacks_weights == nullptr && quarantine_.switches().empty();
+  if (is_complete || !quarantine_.holds_the_same(routed_round_)) failed_sweeps_ = 0;
   if (is_complete && held == 0) return;
 
   sweep_again();
@@ -276,6 +280,10 @@ void RoutingService::confirm() {
         fmt::format("{} SL2VL writes were not acknowledged, the first by {}. Sweeping again.",
                     lost.maps, name_of_node(*lost.first_node)));
   }
+  if (lacks_weights != nullptr) {
+    log_.error(fmt::format("{} did not acknowledge its VL arbitration. Sweeping again.",
+                           name_of_node(*lacks_weights)));
+  }
   for (const Guid guid : quarantine_.switches()) {
     log_.error(fmt::format(
         "switch {} does not acknowledge writes. So that it can close no credit loop, it is cut off "
@@ -284,6 +292,13 @@ void RoutingService::confirm() {
   }
   if (quarantine_.overflowed()) {
     log_.error("more switches are silent than can be cut off, so a credit loop is possible");
+  } else if (Quarantine silent;
+             !quarantine_.switches().empty() &&
+             maps_->find_unconfirmed(MapWriter::Which::fence, silent).maps != 0) {
+    log_.error(
+        "switches that are cut off do not acknowledge the maps that keep them from each other, so "
+        "a "
+        "credit loop among them is possible");
   }
 }
 

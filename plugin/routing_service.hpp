@@ -49,6 +49,7 @@ class RoutingService {
   PluginOptions options_;
   std::shared_ptr<const Routing> routing_;  ///< What the switches hold.
   Quarantine quarantine_;
+  Quarantine routed_round_;  ///< The quarantine that `routing_` was made for.
   std::unique_ptr<MapWriter> maps_;
   const osm_routing_engine_t* engine_used_ = nullptr;  ///< Lives as long as OpenSM routes.
   std::uint16_t top_mlid_ = first_multicast_lid;       ///< The highest that has ever had a tree.

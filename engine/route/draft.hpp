@@ -29,4 +29,8 @@ struct Draft {
 [[nodiscard]] Draft draft_afresh(const Fabric& fabric, const RouteOptions& options,
                                  const Routing* previous);
 
+/// Puts together the drafts of a split fabric's parts. That of the largest may be given.
+[[nodiscard]] Draft draft_split(const Fabric& fabric, const RouteOptions& options,
+                                const Routing* previous, std::optional<Draft> largest);
+
 }  // namespace laneshift

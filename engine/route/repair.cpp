@@ -208,21 +208,9 @@ void route_wanted(const TurnRules& rules, const RouteOptions& options,
   if (!order.groups.empty()) add_relays(rules, order.groups, wanted, draft.lfts);
 }
 
-}  // namespace
-
-Draft regrow(const Fabric& fabric, const RouteOptions& options, const Draft& repaired) {
-  Draft draft{.plan = repaired.plan,
-              .lfts = Lfts(fabric, options.execution),
-              .load = {},
-              .summary = repaired.summary};
-  route_wanted(TurnRules(fabric, draft.plan, options.execution), options,
-               IdVector<EndPortId, bool>(fabric.end_ports().size(), true),
-               ChannelLoads(fabric.channels().size()), draft);
-  return draft;
-}
-
-std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOptions& options,
-                                         const Routing& previous_routing) {
+std::variant<Draft, Unrepairable> repair_connected(const Fabric& fabric,
+                                                   const RouteOptions& options,
+                                                   const Routing& previous_routing) {
   const Earlier previous(fabric, previous_routing);
   const Earlier balanced(fabric,
                          previous_routing.balanced ? *previous_routing.balanced : previous_routing);
@@ -230,7 +218,6 @@ std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOption
     return Unrepairable{"tables with an SL for each path are not repaired"};
   if (balanced.match.has_new_switch_or_cable())
     return Unrepairable{"a cable or a switch is new to the plan"};
-  if (connected_parts(fabric).size() > 1) return Unrepairable{"the fabric is split"};
 
   Draft draft{carry_plan(fabric, balanced), Lfts(fabric, options.execution), {}};
   if (!carry_tree(fabric, balanced, previous, draft.plan)) {
@@ -255,6 +242,31 @@ std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOption
   draft.load =
       carrier.load() ? *carrier.load() : measure_loads(fabric, draft.lfts, options.execution);
   return draft;
+}
+
+}  // namespace
+
+Draft regrow(const Fabric& fabric, const RouteOptions& options, const Draft& repaired) {
+  Draft draft{.plan = repaired.plan,
+              .lfts = Lfts(fabric, options.execution),
+              .load = {},
+              .summary = repaired.summary};
+  route_wanted(TurnRules(fabric, draft.plan, options.execution), options,
+               IdVector<EndPortId, bool>(fabric.end_ports().size(), true),
+               ChannelLoads(fabric.channels().size()), draft);
+  return draft;
+}
+
+std::variant<Draft, Unrepairable> repair(const Fabric& fabric, const RouteOptions& options,
+                                         const Routing& previous) {
+  const std::vector<std::vector<SwitchId>> parts = connected_parts(fabric);
+  if (parts.size() == 1) return repair_connected(fabric, options, previous);
+  // A switch on its own has no plan to lose, so the rest can keep theirs.
+  if (parts[1].size() > 1) return Unrepairable{"the fabric is split"};
+  auto outcome = repair_connected(extract_part(fabric, parts[0]), options, previous);
+  Draft* largest = std::get_if<Draft>(&outcome);
+  if (largest == nullptr) return outcome;
+  return draft_split(fabric, options, &previous, std::move(*largest));
 }
 
 }  // namespace laneshift

@@ -100,6 +100,7 @@ class Job {
   // routing of the same fabric, once the peak has risen enough to matter. That keeps the plan:
   // traffic stops while a new one is written, which is for the administrator to decide.
   std::optional<Draft> rebalance_if_drifted(const Draft& repaired) {
+    if (repaired.summary.parts > 1) return std::nullopt;
     const auto slowness = channel_slowness(routing_->fabric);
     const auto peak_of = [&](const Draft& draft) { return weighted_peak(draft.load, slowness); };
     const auto exceeds = [&](float peak, float other) {

@@ -57,7 +57,8 @@ RouteSummary summarise(const std::vector<Part>& parts) {
   constexpr std::size_t parts_named = 8;
   RouteSummary summary = parts.front().draft.summary;
   summary.parts = parts.size();
-  summary.structure = "split; the largest part: " + summary.structure;
+  constexpr std::string_view prefix = "split; the largest part: ";
+  if (!summary.structure.starts_with(prefix)) summary.structure.insert(0, prefix);
   summary.notes.push_back(fmt::format(
       "The fabric is split into {} parts, and no traffic can pass between them.", parts.size()));
   for (std::size_t i = 0; i < std::min(parts.size(), parts_named); ++i) {
@@ -74,16 +75,20 @@ RouteSummary summarise(const std::vector<Part>& parts) {
 }  // namespace
 
 Draft draft_afresh(const Fabric& fabric, const RouteOptions& options, const Routing* previous) {
-  std::vector<std::vector<SwitchId>> members = connected_parts(fabric);
-  if (members.size() == 1) return draft_connected(fabric, options, previous);
+  if (connected_parts(fabric).size() == 1) return draft_connected(fabric, options, previous);
+  return draft_split(fabric, options, previous, std::nullopt);
+}
 
+Draft draft_split(const Fabric& fabric, const RouteOptions& options, const Routing* previous,
+                  std::optional<Draft> largest) {
   std::vector<Part> parts;
   RouteOptions part_options = options;
   int vls = 1;
   int layers = 1;
-  for (std::vector<SwitchId>& switches : members) {
+  for (std::vector<SwitchId>& switches : connected_parts(fabric)) {
     Fabric part = extract_part(fabric, switches);
-    Draft draft = draft_connected(part, part_options, previous);
+    Draft draft = largest && parts.empty() ? std::move(*largest)
+                                           : draft_connected(part, part_options, previous);
     vls = std::max(vls, draft.plan.vls);
     layers = std::max(layers, draft.plan.layers);
     parts.push_back({std::move(switches), std::move(part), std::move(draft)});
@@ -93,6 +98,7 @@ Draft draft_afresh(const Fabric& fabric, const RouteOptions& options, const Rout
 
   Draft whole{LanePlan(fabric, vls, layers), Lfts(fabric), ChannelLoads(fabric.channels().size())};
   whole.plan.name = parts.front().draft.plan.name;
+  whole.plan.slack = parts.front().draft.plan.slack;
   whole.summary = summarise(parts);
   if (std::any_of(parts.begin(), parts.end(),
                   [](const Part& part) { return part.draft.path_sls.has_value(); })) {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/fabric/random.hpp"
+#include "engine/topology/generators.hpp"
 #include "engine/verify/verify.hpp"
 #include "tests/plugin/lab.hpp"
 #include "tests/support/small_fabrics.hpp"
@@ -239,6 +240,86 @@ TEST(Daemon, CutsOffASwitchThatTakesNoMapsBeforeLinksAreActivated) {
   tools::Emulator emulator(small_dragonfly());
   set_deafness(emulator, 100, 23);
   expect_cut_off_until_they_answer(emulator, emulator.start_manager({.config = impatient}));
+}
+
+void set_deafness(Lab& lab, SwitchId id, int percent, int attribute) {
+  const std::string name = lab.emulator.console_name(lab.fabric.node(id).guid);
+  lab.emulator.console(fmt::format("Error {} {} {}", name, percent, attribute));
+}
+
+// Returns the log of the sweeps that OpenSM makes by itself, one after another.
+std::string failed_sweeps(tools::SubnetManager& opensm, int count) {
+  std::string log;
+  for (int sweep = 0; sweep < count; ++sweep) {
+    const tools::Sweep failed = opensm.wait_for_sweep(patience);
+    EXPECT_EQ(failed.outcome, Outcome::errors);
+    log += failed.log;
+  }
+  return log;
+}
+
+constexpr int lft_attribute = 25;
+
+TEST(Daemon, LetsNoLoopCloseAmongSwitchesThatAreCutOff) {
+  Lab lab(make_torus({.geometry = {6, 6}, .hosts = 1}), {.config = impatient});
+  for (const SwitchId id : IdRange<SwitchId>(18, 24)) set_deafness(lab, id, 100, lft_attribute);
+  const Guid host = lab.node_guid(hosts_of(lab.fabric)[3]);
+  lab.emulator.console("Unlink " + lab.emulator.console_name(host));
+  lab.opensm.hang_up();
+  EXPECT_THAT(failed_sweeps(lab.opensm, 4), Not(HasSubstr("is possible")));
+  EXPECT_FALSE(holds_loop(lab.emulator.read_back().subnet));
+}
+
+TEST(Daemon, RepairsRoundEachSwitchThatFallsSilent) {
+  Lab lab(small_dragonfly(), {.config = impatient});
+  const std::vector<EndPortId> hosts = hosts_of(lab.fabric);
+  std::size_t silent = 0;
+  for (const SwitchId id : {SwitchId{5}, SwitchId{14}}) {
+    set_deafness(lab, id, 100, lft_attribute);
+    const EndPortId host =
+        *std::ranges::find(hosts, SwitchId{static_cast<std::uint16_t>(raw(id) + 1)},
+                           [&](EndPortId each) { return lab.fabric.end_port(each).home; });
+    lab.emulator.console("Unlink " + lab.emulator.console_name(lab.node_guid(host)));
+    lab.opensm.hang_up();
+    EXPECT_THAT(failed_sweeps(lab.opensm, 4), Not(HasSubstr("replanned")));
+    const Subnet subnet = lab.emulator.read_back().subnet;
+    EXPECT_FALSE(holds_loop(subnet));
+    // A switch and its host are two LIDs.
+    const std::size_t all = subnet.fabric.end_ports().size();
+    const std::size_t served = all - 2 * ++silent;
+    EXPECT_LE(examine(subnet.fabric, subnet.tables).lost_pairs(),
+              all * (all - 1) - served * (served - 1));
+  }
+}
+
+TEST(Daemon, TakesDownAnOldFenceWithQosOff) {
+  Lab lab(small_dragonfly(), {.qos = false, .config = impatient});
+  set_deafness(lab, SwitchId{5}, 100, lft_attribute);
+  const Guid host = lab.node_guid(hosts_of(lab.fabric)[30]);
+  lab.emulator.console("Unlink " + lab.emulator.console_name(host));
+  lab.opensm.hang_up();
+  EXPECT_THAT(failed_sweeps(lab.opensm, 4), HasSubstr("it is cut off"));
+  EXPECT_EQ(lab.opensm.stop(), 0);
+  set_deafness(lab, SwitchId{5}, 0, 0);
+  EXPECT_TRUE(lab.emulator.start_manager({.qos = false}).wait_for_sweep(patience).up());
+  const Subnet subnet = lab.emulator.read_back().subnet;
+  for (const ChannelId in : subnet.fabric.channels().ids()) {
+    for (const ChannelId out : subnet.fabric.channels_from(subnet.fabric.channel(in).to)) {
+      ASSERT_EQ(subnet.tables.sl2vl[subnet.fabric.turn_index(in, out)][Sl{0}], Vl{0});
+    }
+  }
+}
+
+TEST(Daemon, SweepsAgainUntilVlArbitrationIsAcknowledged) {
+  Lab lab(small_dragonfly(), {.config = impatient});
+  set_deafness(lab, SwitchId{5}, 100, 24);
+  lab.options.vls = 4;
+  lab.opensm.reconfigure(lab.options);
+  lab.opensm.hang_up();
+  EXPECT_THAT(failed_sweeps(lab.opensm, 4), HasSubstr("did not acknowledge its VL arbitration"));
+  set_deafness(lab, SwitchId{5}, 0, 0);
+  lab.sweep();
+  lab.safe_tables();
 }
 
 TEST(Daemon, KeepsTheLastVerifiedTablesWhenMemoryRunsOut) {

@@ -65,6 +65,24 @@ TEST(Repair, TheOriginalTablesComeBackWithTheCablesAndSwitches) {
   EXPECT_TRUE(routing->tables == first->tables);
 }
 
+TEST(Repair, KeepsThePlanWhileASwitchIsOnItsOwn) {
+  const Fabric whole = make_dragonfly({.h = 3});
+  Fabric apart = whole;
+  while (!apart.channels_from(SwitchId{70}).empty()) {
+    apart = without_cable(apart, apart.channels_from(SwitchId{70})[0]);
+  }
+  const auto first = route(whole, {});
+  auto routing = first;
+  for (const Fabric& fabric : {apart, without_cable(apart, ChannelId{300}), apart, whole}) {
+    routing = route(fabric, {}, routing);
+    ASSERT_EQ(routing->summary.change, Change::repaired);
+    EXPECT_EQ(test::quality_of(*routing).undelivered,
+              routing->summary.parts == 2 ? 2 * 3 * 339 : 0);
+    EXPECT_EQ(route(fabric, {}, routing)->summary.changed_entries, 0);
+  }
+  EXPECT_TRUE(routing->tables == first->tables);
+}
+
 Fabric without_last_host(const Fabric& fabric) {
   std::vector<NodeId> others;
   for (const NodeId id : IdRange<NodeId>(0, fabric.nodes().size() - 1)) others.push_back(id);

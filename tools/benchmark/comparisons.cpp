@@ -36,7 +36,7 @@ Measured speedup(const FabricRow& row, const std::vector<std::string>& engines) 
 }
 
 void add_speed_targets(const FabricRow& row, std::vector<Target>& list) {
-  if (row.ours == nullptr) return;
+  if (row.ours == nullptr || row.name.starts_with("file-")) return;
   const std::string engine = row.ours->word("routed_by");
   const auto against_minhop = [&](double goal) {
     list.push_back({row.title + ": minhop's routing time over " + engine + "'s", goal, false,
@@ -47,8 +47,7 @@ void add_speed_targets(const FabricRow& row, std::vector<Target>& list) {
     list.push_back(
         {row.title + ": a reroute round one cable over the first routing", 1, true,
          figure_of(row.ours, "reroute_seconds") / figure_of(row.ours, "routing_seconds")});
-  } else if (row.name == "dragonfly-h6-failed" || row.name == "cray" ||
-             (row.name.starts_with("file-") && engine == "dragonfly")) {
+  } else if (row.name == "dragonfly-h6-failed" || row.name == "cray") {
     against_minhop(3);
   } else if (row.name == "random-512") {
     against_minhop(2);

@@ -22,6 +22,7 @@ namespace {
 
 constexpr std::string_view given_tables = "tables";
 constexpr std::string_view our_engine = "laneshift";
+constexpr int default_vls = 2;
 
 struct Arguments {
   std::vector<std::string> inputs;
@@ -29,7 +30,7 @@ struct Arguments {
   std::string traffic = "uniform";
   std::optional<int> sl;
   std::string lids = "base";
-  int vls = 2;
+  std::optional<int> vls;
   std::optional<int> dimensions;
   std::string groups_file;
   StudyOptions study{.loads = "0.1:1:0.1"};
@@ -56,9 +57,46 @@ void warn_of_guesses(const Tables& tables, Console& console) {
                            counted(tables.gaps.size(), "gap"), tables.gaps.front().cause));
 }
 
+void warn_of_ignored_options(const Arguments& arguments, const Contender& contender,
+                             Console& console) {
+  const int vls = contender.policy->needs().vls;
+  if (arguments.vls && vls > *arguments.vls) {
+    console.warn(fmt::format("--vls does not apply to {}: {} are used", contender.name, vls));
+  }
+  const auto has_lmc = [](const EndPort& end) { return end.lids().size() > 1; };
+  if (arguments.lids != "base" && std::ranges::none_of(contender.fabric->end_ports(), has_lmc)) {
+    console.warn("--lids has no effect, since no host has more than one LID; see route --lmc");
+  }
+}
+
+// Packets that are still on their way at the end would be taken for saturation.
+void warn_of_short_warmup(const Study& study, Console& console) {
+  const SwitchModel& model = study.options.model;
+  double hops = 0;
+  for (const Curve& curve : study.curves) {
+    hops = std::max(hops, curve.points.front().measured.mean_hops);
+  }
+  const double transit =
+      (hops + 1) * model.pipeline_cycles + (hops + 2) * model.link_cycles + model.packet_flits;
+  if (study.options.warmup_cycles >= 2 * transit) return;
+  console.warn(fmt::format(
+      "a packet takes about {:.0f} cycles through the idle fabric. With a --warmup of under twice "
+      "that, throughput is too low and a light load can look saturated",
+      transit));
+}
+
 std::string sl_text(const Tables& tables, const Addressing& addressing) {
-  return addressing.path_sls && tables.path_sls ? "on path SLs"
-                                                : fmt::format("on SL {}", raw(addressing.sl));
+  std::string text = addressing.path_sls && tables.path_sls
+                         ? "on path SLs"
+                         : fmt::format("on SL {}", raw(addressing.sl));
+  if (addressing.lids == LidChoice::extra) text += " to the extra LIDs";
+  if (addressing.lids == LidChoice::all) text += " to all LIDs";
+  return text;
+}
+
+std::string our_label(const Arguments& arguments) {
+  if (!arguments.dimensions) return "Laneshift's tables ";
+  return fmt::format("Laneshift's hiry tables in {} ", counted(*arguments.dimensions, "dimension"));
 }
 
 std::string study_text(const Study& study) {
@@ -96,22 +134,25 @@ ExitCode simulate_command(const Arguments& arguments, Console& console) {
           tables_contender(name, "The given tables " + sl_text(subnet.tables, addressing), fabric,
                            subnet.tables, addressing));
     } else if (name == our_engine) {
-      ours = route(fabric, {.vls = arguments.vls,
+      ours = route(fabric, {.vls = arguments.vls.value_or(default_vls),
                             .dimensions = arguments.dimensions.value_or(0),
                             .groups = groups,
                             .execution = study.execution});
       contenders.push_back(
-          tables_contender(name, "Laneshift's tables " + sl_text(ours->tables, addressing),
+          tables_contender(name, our_label(arguments) + sl_text(ours->tables, addressing),
                            ours->fabric, ours->tables, addressing));
     } else {
-      SchemeOptions options{.vls = arguments.vls, .groups = groups, .seed = study.options.seed};
+      SchemeOptions options{
+          .vls = arguments.vls.value_or(default_vls), .groups = groups, .seed = study.options.seed};
       options.dimensions = arguments.dimensions.value_or(options.dimensions);
       options.execution = study.execution;
       contenders.push_back(scheme_contender(find_scheme(name), fabric, options));
     }
     require_valid(study.options, contenders.back().policy->needs());
+    warn_of_ignored_options(arguments, contenders.back(), console);
   }
   for (const Contender& contender : contenders) study.add_curve(contender, traffic);
+  warn_of_short_warmup(study, console);
 
   if (!console.json()) console.print(study_text(study));
   write_study_files(study, arguments.study);
@@ -153,10 +194,11 @@ void add_simulate_command(Command& program) {
   command.option("--lids", arguments->lids, "Which of a host's LMC LIDs to send to")
       .choices({"base", "extra", "all"})
       .show_default();
-  command.option("--vls", arguments->vls, "For laneshift, adaptive-hiry, lash-tor and duato")
+  command
+      .option("--vls", arguments->vls,
+              "For laneshift, adaptive-hiry, lash-tor and duato; 2 by default")
       .range(1, 8)
-      .value_name("N")
-      .show_default();
+      .value_name("N");
   command
       .option("--dimensions", arguments->dimensions,
               "Dimensions of HiRy's coordinates; 3 for adaptive-hiry")

@@ -58,6 +58,10 @@ fs::path find_ibsim_library() {
 }
 
 void require_folder_of(const fs::path& file) {
+  if (file == "-") throw InputError("this result cannot go to standard output; name a file");
+  if (fs::is_directory(file)) {
+    throw InputError(fmt::format("cannot write {}: it is a folder", printable(file.string())));
+  }
   const fs::path folder = file.parent_path();
   if (folder.empty() || fs::is_directory(folder)) return;
   throw InputError(fmt::format("cannot write {}: there is no folder {}", printable(file.string()),

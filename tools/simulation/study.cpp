@@ -65,11 +65,11 @@ void Study::add_curve(const Contender& contender, const Traffic& traffic) {
   Points points = run(loads);
   for (int round = 0; round < refinements; ++round) {
     const auto above = first_unstable(points);
-    if (above == points.begin() || above == points.end()) break;
-    const double below = (above - 1)->load;
+    if (above == points.end() || (above == points.begin() && !above->saturated)) break;
+    const double below = above == points.begin() ? 0 : (above - 1)->load;
     const double middle = std::round(500 * (below + above->load)) / 1000;
     if (middle <= below || middle >= above->load) break;
-    points.insert(above, run({middle}).front());
+    points.insert(above, std::move(run({middle}).front()));
   }
   curves.push_back({contender, traffic.name, std::move(points)});
 }

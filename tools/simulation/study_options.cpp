@@ -108,6 +108,9 @@ Study begin_study(const StudyOptions& options, Execution execution) {
   require_valid(study.options, {});
   require_folder_of(options.csv_file);
   require_folder_of(options.html_file);
+  if (!options.csv_file.empty() && options.csv_file == options.html_file) {
+    throw InputError("--csv and --html name the same file");
+  }
   if (!options.svg_folder.empty()) std::filesystem::create_directories(options.svg_folder);
   return study;
 }

@@ -50,6 +50,36 @@ struct Simulate : testing::Test {
   test::ScratchFolder scratch;
 };
 
+TEST_F(Simulate, RefinesBelowAFirstLoadThatSaturates) {
+  const json curve = run_json({"simulate", netfile(make_dragonfly({.h = 2})), "--traffic", "adv+1",
+                               "--load", "0.5", "--refine", "5"})["curves"][0];
+  EXPECT_NEAR(curve["sustained_load"].get<double>(), 1.0 / 8, 0.02);
+}
+
+TEST_F(Simulate, WarnsOfOptionsThatMislead) {
+  const std::string fabric = netfile(make_dragonfly({.h = 2}));
+  const auto warnings = [&](Words words) {
+    words.insert(words.begin(), {"simulate", fabric, "--load", "0.1", "--cycles", "200"});
+    return run_laneshift(words).err;
+  };
+  EXPECT_EQ(warnings({"--vls", "1"}), "");
+  EXPECT_THAT(warnings({"--vls", "1", "--routing", "ugal"}), HasSubstr("--vls does not apply"));
+  EXPECT_THAT(warnings({"--lids", "extra"}), HasSubstr("--lids has no effect"));
+  EXPECT_THAT(warnings({"--warmup", "0"}), HasSubstr("can look saturated"));
+}
+
+TEST_F(Simulate, RefusesAnOutputPathBeforeItRuns) {
+  const std::string fabric = netfile(make_dragonfly({.h = 2}));
+  const std::string file = scratch / "result";
+  for (Words words :
+       {Words{"--html", scratch / ""}, Words{"--csv", "-"}, Words{"--csv", file, "--html", file}}) {
+    words.insert(words.begin(), {"simulate", fabric, "--load", "0.1"});
+    const Outcome outcome = run_laneshift(words);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_EQ(outcome.out, "");
+  }
+}
+
 TEST_F(Simulate, MinhopDeadlocksOnATorusAndTheCycleIsShown) {
   const std::string tables = stock_tables(make_torus({.geometry = {6, 6}}), "minhop");
   const Outcome outcome = run_laneshift({"simulate", tables, "--load", "1"});
