@@ -261,12 +261,13 @@ std::string failed_sweeps(tools::SubnetManager& opensm, int count) {
 constexpr int lft_attribute = 25;
 
 TEST(Daemon, LetsNoLoopCloseAmongSwitchesThatAreCutOff) {
-  Lab lab(make_torus({.geometry = {6, 6}, .hosts = 1}), {.config = impatient});
+  Lab lab(make_torus({.geometry = {6, 6}}), {.config = impatient});
   for (const SwitchId id : IdRange<SwitchId>(18, 24)) set_deafness(lab, id, 100, lft_attribute);
-  const Guid host = lab.node_guid(hosts_of(lab.fabric)[3]);
+  const Guid host = lab.node_guid(hosts_of(lab.fabric)[8]);
   lab.emulator.console("Unlink " + lab.emulator.console_name(host));
   lab.opensm.hang_up();
   EXPECT_THAT(failed_sweeps(lab.opensm, 4), Not(HasSubstr("is possible")));
+  for (const SwitchId id : IdRange<SwitchId>(18, 24)) set_deafness(lab, id, 0, 0);
   EXPECT_FALSE(holds_loop(lab.emulator.read_back().subnet));
 }
 
