@@ -96,8 +96,9 @@ std::uint32_t Mender::senders_behind(SwitchId id) {
 float Mender::price(SwitchId id, ChannelId channel, std::uint32_t flow) const {
   float total = 0;
   for (const SwitchId child : behind_[id]) {
+    if (safe_[child] != 0) continue;  // It has been mended, and may lead elsewhere now.
     const PlanVls kept = rules_.rule(next_[child], channel).carry(safe_by(channel));
-    if (safe_[child] == 0 && (kept & first_vl) == 0) total += price_of_change;
+    if ((kept & first_vl) == 0) total += price_of_change;
   }
   for (ChannelId hop = channel; hop != none<ChannelId>; hop = next_[rules_.far_end(hop)]) {
     float height = static_cast<float>(load_[hop] + flow) * slowness_[hop] / peak_;
