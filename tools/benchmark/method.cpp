@@ -39,7 +39,8 @@ from OpenSM's memory.
 
 `--case` and `--engine` select runs, and `--list` names them. Files given as arguments become more
 rows. A run that the results folder already holds is only repeated if the fabric, the host or the
-build of Laneshift has changed, or under `--again`.
+build of Laneshift has changed, or under `--again`. `dragonfly-h8` and `dragonfly-h10` take minutes
+and gigabytes, so they run only when `--case` names them.
 )";
 
 }  // namespace
